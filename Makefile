@@ -48,8 +48,8 @@ bench:
 # "make test" has a short run of this.
 SEED = 1
 torture:
-	go test ./pkg/internal/e2e -run 'Torture|Scripts/survival' -count=1 -timeout 60m -v -seed $(SEED) -kills 500 -turns 10000 -floods
-	go test ./pkg/host ./pkg/internal/loop/agent ./pkg/internal/loop/shell ./pkg/internal/state/ignore -run Panic -count=1
+	go test ./pkg/internal/testing/e2e -run 'Torture|Scripts/survival' -count=1 -timeout 60m -v -seed $(SEED) -kills 500 -turns 10000 -floods
+	go test ./pkg/host ./pkg/internal/loop/agent ./pkg/internal/tree/shell ./pkg/internal/state/ignore -run Panic -count=1
 
 lint:
 	golangci-lint run ./...
@@ -61,7 +61,7 @@ demo: build
 
 # EVAL holds flags, as in: make eval EVAL='-run python/ -timeout 2m'
 eval: build
-	$(if $(CODEPAPR_MODEL),,testdata/live/with-server.sh) go run ./pkg/internal/eval $(EVAL)
+	$(if $(CODEPAPR_MODEL),,testdata/live/with-server.sh) go run ./pkg/internal/testing/eval $(EVAL)
 
 # RUN narrows the tests, as in: make test-live RUN=Live/chat
 RUN = Live

@@ -13,9 +13,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
-	"github.com/codepapr/codepapr/pkg/internal/modeltest"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
+	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
 	"github.com/codepapr/codepapr/protocol"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/state/memory"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 

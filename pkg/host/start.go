@@ -5,10 +5,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/work/goal"
 	"github.com/codepapr/codepapr/protocol"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal"
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/work/goal"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/testtools"
+	"github.com/codepapr/codepapr/pkg/internal/testing/testtools"
 	"github.com/codepapr/codepapr/sandbox"
 )
 

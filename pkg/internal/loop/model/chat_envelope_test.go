@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 )
 
 func TestEnvelopesChangeNoReply(t *testing.T) {

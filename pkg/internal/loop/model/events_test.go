@@ -11,7 +11,7 @@ import (
 	"github.com/tmaxmax/go-sse"
 	"pgregory.net/rapid"
 
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 )
 
 func readEvents(stream io.Reader) (events []sse.Event, err error) {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
-	"github.com/codepapr/codepapr/pkg/internal/modeltest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 //go:embed bash.md

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 //go:embed job.md

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 )
 
 func TestReplace(t *testing.T) {

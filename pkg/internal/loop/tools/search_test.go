@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 	"github.com/codepapr/codepapr/protocol"
 )
 

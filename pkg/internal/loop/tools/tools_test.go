@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 	"github.com/codepapr/codepapr/sandbox"
 )

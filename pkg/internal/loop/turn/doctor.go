@@ -8,7 +8,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 

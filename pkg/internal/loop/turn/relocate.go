@@ -3,8 +3,8 @@ package turn
 import (
 	"slices"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 // CheckShell returns a new shell for the user's checks. It must be closed.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 // Spills returns the names of the files that hold long output.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/browser"
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/loop/web"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 	"github.com/codepapr/codepapr/sandbox"
 )

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 	"github.com/codepapr/codepapr/protocol"
 )
 

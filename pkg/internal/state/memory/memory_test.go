@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 	"github.com/codepapr/codepapr/protocol"
 )
 

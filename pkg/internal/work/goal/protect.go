@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 

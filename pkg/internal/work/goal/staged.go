@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 )
 
 // listIndex prints "TAG MODE ID STAGE\tPATH" for each entry.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/modeltest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
 )
 
 var binDir string
@@ -32,11 +32,11 @@ func TestMain(m *testing.M) {
 var buildOnce = sync.OnceValues(func() ([]byte, error) {
 	// "go test" keys its cache by what the test itself opens.
 	for _, folder := range []string{"cmd", "pkg", "protocol", "sandbox"} {
-		if err := filepath.WalkDir("../../../"+folder, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+		if err := filepath.WalkDir("../../../../"+folder, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			return nil, err
 		}
 	}
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binDir, "../../../cmd/codepapr")
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binDir, "../../../../cmd/codepapr")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	return build.CombinedOutput()
 })
@@ -64,7 +64,7 @@ func scripted(t *testing.T, pattern string, replies ...string) (options, *modelt
 	// A version manager's python3 is a script that costs more than the checks.
 	python := must(exec.Command("python3", "-c", "import sys; print(sys.executable)").Output())(t)
 	return options{
-		checkout: must(filepath.Abs("../../.."))(t), binary: filepath.Join(binDir, "codepapr"), results: filepath.Join(t.TempDir(), "results"),
+		checkout: must(filepath.Abs("../../../.."))(t), binary: filepath.Join(binDir, "codepapr"), results: filepath.Join(t.TempDir(), "results"),
 		pattern: pattern, timeout: 5 * time.Minute, iterations: 1,
 		env: []string{"PATH=" + filepath.Dir(string(python)) + ":" + os.Getenv("PATH"), "CODEPAPR_MODEL=test-model", "CODEPAPR_BASE_URL=" + server.URL()},
 	}, server

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/client"
-	"github.com/codepapr/codepapr/pkg/internal/modeltest"
-	"github.com/codepapr/codepapr/pkg/internal/testtools"
+	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/testtools"
 	"github.com/codepapr/codepapr/protocol"
 )
 

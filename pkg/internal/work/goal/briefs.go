@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 )
 
 // The most of a check's output that a brief holds.

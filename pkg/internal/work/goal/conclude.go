@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
 )
 

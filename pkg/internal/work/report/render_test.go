@@ -15,7 +15,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"pgregory.net/rapid"
 
-	"github.com/codepapr/codepapr/pkg/internal/proptest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 	"github.com/codepapr/codepapr/protocol"
 )
 

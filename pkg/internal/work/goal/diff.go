@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 )
 
 // Bounds of what the verifier is shown at once. It can read the rest.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/scratch"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 // maxGitOutput bounds what is kept of one git command's output.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
-	"github.com/codepapr/codepapr/pkg/internal/loop/shell"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/codepapr/codepapr/pkg/internal/modeltest"
+	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
 )
 
 const gitConfig = `[user]

@@ -3,7 +3,7 @@
 // Package e2e drives the real codepapr binary with the testscripts in
 // testdata/scripts/TOPIC. To run one:
 //
-//	go test ./pkg/internal/e2e -run Scripts/goal/stalled
+//	go test ./pkg/internal/testing/e2e -run Scripts/goal/stalled
 //
 // A script starts in $WORK/ws, an empty git repository, so files of its archive
 // that are named ws/... lie in the workspace and the others outside. Its
@@ -23,7 +23,7 @@ import (
 )
 
 // root is the checkout, seen from this package.
-const root = "../../.."
+const root = "../../../.."
 
 func TestScripts(t *testing.T) {
 	t.Parallel()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/codepapr/codepapr/pkg/internal/testtools"
+	"github.com/codepapr/codepapr/pkg/internal/testing/testtools"
 )
 
 // cmdNeeds puts programs that .ci/install has installed first on the script's

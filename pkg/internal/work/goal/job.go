@@ -8,8 +8,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
 )
 

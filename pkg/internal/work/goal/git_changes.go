@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/goal/report"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
 )
 
 // comparison is the arguments with which git diff shows the change.

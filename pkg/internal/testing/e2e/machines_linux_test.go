@@ -32,7 +32,7 @@ func TestSandboxOnOtherMachines(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const stage = `mkdir -p "$1/pkg/internal/e2e" "$1/testdata/scripts" "$1/protocol" && cp -R "$2/testdata/scripts/sandbox" "$1/testdata/scripts" &&
+	const stage = `mkdir -p "$1/pkg/internal/testing/e2e" "$1/testdata/scripts" "$1/protocol" && cp -R "$2/testdata/scripts/sandbox" "$1/testdata/scripts" &&
 		cp "$2/protocol/schema.json" "$1/protocol" && cp "$3" "$1/e2e.test" && chmod -R a+rX "$1/.."`
 	if output, err := exec.Command("sh", "-c", stage, "sh", copied, tools.repo, self).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
