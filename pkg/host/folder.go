@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
-	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // ownNames match all that codepapr writes in the state folder. What users keep
 // beside it can be committed.
-var ownNames = []string{ignoreName, locate.DatabaseName + "*", lockName, logName, snapshotFolder, turn.SpillFolder, protocol.TerminalFolder}
+var ownNames = []string{ignoreName, locate.DatabaseName + "*", lockName, logName, snapshotFolder, tree.SpillFolder, protocol.TerminalFolder}
 
 // prepareFolder makes the state folder, unless using it would write through a
 // link or over a database that came with the repository.
@@ -39,7 +39,7 @@ func prepareFolder(workspace locate.Workspace) error {
 	if err := refuseLinks(dir); err != nil {
 		return err
 	}
-	if database := filepath.Join(dir, locate.DatabaseName); workspace.HasState() && ignore.Tracked(workspace.Root, database) {
+	if database := filepath.Join(dir, locate.DatabaseName); workspace.HasState() && git.Tracked(workspace.Root, database) {
 		return protocol.Errorf(protocol.ExitHost, "%s is tracked by git, so someone else may have written it", database).
 			WithHint(`take it out with "git rm --cached", and delete it unless it is yours`)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -28,16 +29,16 @@ func (r *Run) Plan(ctx context.Context, brief string) ([]string, error) {
 		// A planner that gets nowhere must leave most of the run's requests to the worker.
 		planner.MaxRounds = min(plannerRounds, max(1, budget/3))
 	}
-	err := r.consult(ctx, planner, r.worker, prompt.Planner+bootstrap.String(), brief, tools.Plan(&steps))
+	err := r.consult(ctx, r.Tree, planner, r.worker, prompt.Planner+bootstrap.String(), brief, tools.Plan(&steps))
 	if gaveUp(err) {
 		err = nil
 	}
 	return steps, err
 }
 
-// Judge asks the verifier, which knows only brief and what it reads. Without
+// Judge asks the verifier, which knows only brief and what it reads in t. Without
 // an error there is a verdict.
-func (r *Run) Judge(ctx context.Context, brief string) (*protocol.Verdict, error) {
+func (r *Run) Judge(ctx context.Context, t *tree.Tree, brief string) (*protocol.Verdict, error) {
 	noVerdict := &Ending{
 		protocol.StatusFailed, protocol.ReasonNoVerdict, protocol.ExitModel,
 		"the verifier gave no verdict", "name a model that can call tools with --verifier-model",
@@ -52,8 +53,8 @@ func (r *Run) Judge(ctx context.Context, brief string) (*protocol.Verdict, error
 		reminded = true
 		return "Only a call of the `verdict` tool counts. Call it now.", nil
 	}
-	bootstrap := prompt.Bootstrap{Root: r.files.Root(), Dir: r.Caller.Dir}
-	err := r.consult(ctx, verifier, r.verifier, prompt.Verifier+bootstrap.String(), brief, tools.Verdict(&verdict))
+	bootstrap := prompt.Bootstrap{Root: t.Files.Root(), Dir: t.Caller.Dir}
+	err := r.consult(ctx, t, verifier, r.verifier, prompt.Verifier+bootstrap.String(), brief, tools.Verdict(&verdict))
 	switch {
 	case gaveUp(err):
 		return nil, noVerdict
@@ -65,8 +66,8 @@ func (r *Run) Judge(ctx context.Context, brief string) (*protocol.Verdict, error
 
 // consult runs an agent in a fresh context that is not kept, with the reading
 // tools and the one by which it ends.
-func (r *Run) consult(ctx context.Context, adviser agent.Agent, m namedModel, system, brief string, final agent.Tool) error {
-	adviser.Tools = append(r.masking(readingTools(r.toolEnv(nil))), final)
+func (r *Run) consult(ctx context.Context, t *tree.Tree, adviser agent.Agent, m namedModel, system, brief string, final agent.Tool) error {
+	adviser.Tools = append(r.masking(readingTools(r.toolEnv(t, nil))), final)
 	_, err := r.converse(ctx, adviser, m, r.Stream.For(adviser.Name), system, r.mask(brief), new(compact.Conversation))
 	return err
 }

@@ -38,6 +38,10 @@ func (rt *Runtime) Doctor(ctx context.Context, caller protocol.Caller, options p
 	findings = append(findings, finding("sandbox", "level", string(r.policy.Level), err))
 	findings = append(findings, r.takeWarnings("sandbox")...)
 	if err == nil {
+		if r.Tree, err = r.openTree(); err != nil {
+			return append(findings, finding("sandbox", "workspace", "", err))
+		}
+		defer r.Tree.Close()
 		findings = append(findings, r.examinePrograms(ctx)...)
 		findings = append(findings, r.examineLanguageServers(ctx)...)
 		findings = append(findings, r.examineMCPServers(ctx)...)
@@ -111,7 +115,7 @@ func (unobserved) Retry(int, string, time.Duration) {}
 
 // examinePrograms asks from inside the sandbox, since that is where they must work.
 func (r *Run) examinePrograms(ctx context.Context) []protocol.Finding {
-	checks := r.CheckShell()
+	checks := r.Tree.CheckShell()
 	defer checks.Close()
 	var findings []protocol.Finding
 	for _, program := range []struct{ name, script, without string }{

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
-	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -17,11 +16,10 @@ func (r *Run) Expand(typed string) (string, error) {
 	if !strings.HasPrefix(strings.TrimSpace(typed), "/") {
 		return typed, nil
 	}
-	files, err := workspace.New(r.Root, r.Caller, "")
+	t, err := r.openTree()
 	if err == nil {
-		defer files.Close()
-		files.Confine(r.fileLimits())
-		typed, err = library.Library{Files: files}.Expand(context.Background(), typed)
+		defer t.Close()
+		typed, err = library.Library{Files: t.Files}.Expand(context.Background(), typed)
 	}
 	if err != nil {
 		return "", protocol.Errorf(protocol.ExitUsage, "cannot use the template: %v", err).WithHint(`text after "--" is sent as it is`)
@@ -41,7 +39,7 @@ func (r *Run) workerIndexes(ctx context.Context) (skills, agents []string) {
 
 func (r *Run) indexes(ctx context.Context, withSkills, withAgents bool) (skills, agents []string, problems []error) {
 	if withSkills {
-		entries, skipped := library.Library{Files: r.files}.All(ctx, library.Skills)
+		entries, skipped := library.Library{Files: r.Tree.Files}.All(ctx, library.Skills)
 		skills, problems = library.Index(entries), skipped
 	}
 	if withAgents {
@@ -53,7 +51,7 @@ func (r *Run) indexes(ctx context.Context, withSkills, withAgents bool) (skills,
 
 // definedAgents leaves out those that would pass for a built-in agent.
 func (r *Run) definedAgents(ctx context.Context) ([]library.Entry, []error) {
-	entries, problems := library.Library{Files: r.files}.All(ctx, library.Agents)
+	entries, problems := library.Library{Files: r.Tree.Files}.All(ctx, library.Agents)
 	entries = slices.DeleteFunc(entries, func(entry library.Entry) bool {
 		taken := slices.Contains([]string{"worker", "planner", "verifier", "compactor", explore, mentor, scout}, strings.ToLower(entry.Name))
 		if taken {

@@ -17,7 +17,7 @@ func (r *Run) codeAccess() tools.CodeAccess {
 	access := tools.CodeAccess{NoRename: r.Settings.Mode != protocol.ModeAgent}
 	if r.wantsTool(tools.LSPName) {
 		access.Client = &lsp.Client{
-			Pool: &r.languageServers, Files: r.files, Vars: r.Caller.Env, Servers: r.Settings.LanguageServers(), Launch: r.launchOf,
+			Pool: &r.languageServers, Files: r.Tree.Files, Vars: r.Caller.Env, Servers: r.Settings.LanguageServers(), Launch: r.launchOf,
 		}
 	}
 	return access

@@ -140,7 +140,7 @@ func (r *Run) mcpTools(env *tools.Env) (offered []agent.Tool) {
 	for i, tool := range r.masking(offered) {
 		offered[i].Run = func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
 			result, err := tool.Run(ctx, input)
-			result.Text = shell.Bounded(shell.Mask(result.Text, secrets), r.spillDir())
+			result.Text = shell.Bounded(shell.Mask(result.Text, secrets), r.Tree.SpillDir())
 			return result, err
 		}
 	}

@@ -3,6 +3,7 @@ package turn
 import (
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ func (r *Run) mcpLaunch(server config.MCPServer) (launch mcp.Launch, err error) 
 		launch.HTTP, err = r.models.Transport(server.Network, address)
 		return launch, err
 	}
-	if !isFolder(server.Dir) {
+	if info, err := os.Stat(server.Dir); err != nil || !info.IsDir() {
 		return launch, fmt.Errorf("its cwd %s is not a folder", server.Dir)
 	}
 	argv, caller := slices.Clone(server.Command), r.Caller

@@ -4,8 +4,6 @@
 package turn
 
 import (
-	"path/filepath"
-
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/browser"
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
@@ -17,12 +15,10 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
 	"github.com/codepapr/codepapr/sandbox"
 )
-
-// SpillFolder, in the state folder, holds output that was too long for a model.
-const SpillFolder = "spill"
 
 // Runtime is what the runs of one workspace share.
 type Runtime struct {
@@ -68,12 +64,12 @@ type Run struct {
 	// Overlays, if set before Begin, are read in place of their files.
 	Overlays    *workspace.Overlays
 	ClientTools []ClientTool
+	// Tree is where the run works. Begin opens it.
+	Tree *tree.Tree
 
 	worker, verifier, fast namedModel
 	policy                 sandbox.Policy
-	files                  *workspace.Files
 	app                    *library.AppAgent
-	copyRoot               string        // set by Relocate
 	mcpServers             []*mcp.Server // nil before the first turn
 	asker                  Asker
 	recorder               *model.Recorder
@@ -127,17 +123,30 @@ func (r *Run) Begin(asker Asker) (err error) {
 			return err
 		}
 	}
-	if r.files, err = workspace.New(r.Root, r.Caller, r.spillDir()); err == nil {
-		r.files.Confine(r.fileLimits())
-		r.files.See(r.Overlays)
+	if r.Tree, err = r.openTree(); err == nil {
+		r.Tree.Files.See(r.Overlays)
 	}
 	return err
 }
 
+// confine settles the policy of the run's commands, and adds what it lacks to the warnings.
+func (r *Run) confine() (err error) {
+	var warnings []string
+	r.policy, warnings, err = tree.Confine(r.Root, r.StateDir, r.Caller, r.Settings)
+	r.Settings.Warnings = append(r.Settings.Warnings, warnings...)
+	return err
+}
+
+func (r *Run) openTree() (*tree.Tree, error) {
+	return tree.Open(tree.Config{
+		Root: r.Root, StateDir: r.StateDir, Caller: r.Caller, Policy: r.policy, Secrets: r.secrets(), Snapshots: r.Snapshots,
+	})
+}
+
 // End releases the run's files, and warns if its recording is incomplete.
 func (r *Run) End() {
-	if r.files != nil {
-		_ = r.files.Close() // a folder that was only read from
+	if r.Tree != nil {
+		r.Tree.Close()
 	}
 	if r.recorder != nil {
 		if err := r.recorder.Close(); err != nil {
@@ -155,5 +164,3 @@ func (r *Run) OwnFiles() []string {
 	}
 	return files
 }
-
-func (r *Run) spillDir() string { return filepath.Join(r.StateDir, SpillFolder) }

@@ -6,11 +6,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 // Spills returns the names of the files that hold long output.
-func (rt *Runtime) Spills() []string { return shell.Spills(filepath.Join(rt.StateDir, SpillFolder)) }
+func (rt *Runtime) Spills() []string {
+	return shell.Spills(filepath.Join(rt.StateDir, tree.SpillFolder))
+}
 
 // UnnamedSpills returns those of names that no session tells of. That is all
 // that ties a spill file to a session.
@@ -28,7 +31,7 @@ func (rt *Runtime) UnnamedSpills(names []string) ([]string, error) {
 // SweepPatches removes the kept changes to protected files that were made before
 // a time, and returns their size. They go by age alone: one may be a person's work.
 func (rt *Runtime) SweepPatches(before time.Time) (int64, error) {
-	dir := filepath.Join(rt.StateDir, SpillFolder)
+	dir := filepath.Join(rt.StateDir, tree.SpillFolder)
 	return shell.RemoveSpills(dir, shell.KeptBefore(dir, before))
 }
 
@@ -38,5 +41,5 @@ func (rt *Runtime) SweepSpills(names []string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return shell.RemoveSpills(filepath.Join(rt.StateDir, SpillFolder), unnamed)
+	return shell.RemoveSpills(filepath.Join(rt.StateDir, tree.SpillFolder), unnamed)
 }

@@ -41,7 +41,7 @@ func (r *Run) bootstrap(ctx context.Context) (_ string, err error) {
 // guides reads the AGENTS.md files from the root down to the caller's folder.
 func (r *Run) guides(ctx context.Context) []prompt.Guide {
 	folders := []string{".", locate.FolderName}
-	if below, err := r.files.Resolve(""); err == nil && below != "." {
+	if below, err := r.Tree.Files.Resolve(""); err == nil && below != "." {
 		names := strings.Split(below, "/")
 		for depth := range names {
 			folders = append(folders, path.Join(names[:depth+1]...))
@@ -50,7 +50,7 @@ func (r *Run) guides(ctx context.Context) []prompt.Guide {
 	var guides []prompt.Guide
 	for _, folder := range folders {
 		name := path.Join(folder, "AGENTS.md")
-		excerpt, err := r.files.Read(ctx, filepath.Join(r.Root, name), workspace.Range{MaxBytes: maxGuideBytes})
+		excerpt, err := r.Tree.Files.Read(ctx, filepath.Join(r.Root, name), workspace.Range{MaxBytes: maxGuideBytes})
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:

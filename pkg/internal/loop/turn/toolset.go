@@ -9,7 +9,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
-	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -21,13 +21,13 @@ const (
 )
 
 // toolEnv is for an agent that may not ask the user.
-func (r *Run) toolEnv(commands *shell.Shell) *tools.Env {
-	return &tools.Env{Files: r.files, Shell: commands, Vars: r.Caller.Env, Memory: r.memoryAccess()}
+func (r *Run) toolEnv(t *tree.Tree, commands *shell.Shell) *tools.Env {
+	return &tools.Env{Files: t.Files, Shell: commands, Vars: t.Caller.Env, Memory: r.memoryAccess()}
 }
 
 // askingEnv is for an agent whose requests appear on stream.
 func (r *Run) askingEnv(commands *shell.Shell, stream *bus.Stream) *tools.Env {
-	env := r.toolEnv(commands)
+	env := r.toolEnv(r.Tree, commands)
 	env.Ask = func(ctx context.Context, kind string, ask protocol.Ask) (string, error) {
 		return r.ask(ctx, stream, kind, ask)
 	}
@@ -89,13 +89,6 @@ func (r *Run) checkToolNames() error {
 		}
 	}
 	return nil
-}
-
-// fileLimits holds the file tools to what the run's commands are held to.
-func (r *Run) fileLimits() workspace.Limits {
-	return workspace.Limits{
-		Writable: r.Settings.AddDirs, Readable: r.Settings.AllowRead, Hidden: r.policy.Hidden, ReadOnly: r.policy.Protected,
-	}
 }
 
 // specsOf sorts by name, so that the same tools are the same bytes.

@@ -12,10 +12,10 @@ import (
 // Turn has the worker answer input, and returns the answer. The caller holds
 // the session's turn lock. No process of the turn is left when it returns.
 func (r *Run) Turn(ctx context.Context, session *Session, input Input) (string, error) {
-	r.files.Watch(func(file string) { r.Ledger.Claim(session.ID, file) })
+	r.Tree.Files.Watch(func(file string) { r.Ledger.Claim(session.ID, file) })
 	undo := &undoable{run: r, sessionID: session.ID, turnID: input.TurnID}
 	defer undo.end()
-	commands := r.commandShell()
+	commands := r.Tree.Shell()
 	defer commands.Close()
 	defer r.Stream.Flush()
 	r.Stream.Publish(protocol.TurnStarted{TurnID: input.TurnID, Model: r.worker.name, Sandbox: string(r.policy.Level)})

@@ -5,8 +5,6 @@ import (
 	"os"
 )
 
-const readWithoutWaiting = os.O_RDONLY
-
 // A handle is an open folder, which no link can lead out of.
 type handle struct{ root *os.Root }
 

@@ -13,66 +13,19 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/codepapr/codepapr/pkg/internal/testing/gittest"
 	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
-	"github.com/codepapr/codepapr/protocol"
 )
 
-// A project is a work tree with a home folder of its own.
-type project struct {
-	rapid.TB
-	root, home string
-}
+type project struct{ gittest.Project }
 
-func newProject(t *testing.T) project {
-	base, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := project{t, filepath.Join(base, "project"), filepath.Join(base, "home")}
-	p.must(os.Mkdir(p.root, 0o755))
-	return p
-}
-
-func (p project) must(err error) {
-	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
-}
-
-func (p project) env() protocol.Env {
-	return protocol.Env{"HOME=" + p.home, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
-}
-
-func (p project) write(name, text string) {
-	p.Helper()
-	path := absFrom(p.root, name)
-	p.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	p.must(os.WriteFile(path, []byte(text), 0o644))
-}
-
-func (p project) touch(names ...string) {
-	for _, name := range names {
-		p.write(name, "x")
-	}
-}
-
-func (p project) git(args ...string) string {
-	p.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
-	cmd.Dir, cmd.Env = p.root, p.env()
-	out, err := cmd.Output()
-	if err != nil {
-		p.Fatalf("git %q: %v", args, err)
-	}
-	return string(out)
-}
+func newProject(t *testing.T) project { return project{gittest.New(t, t.TempDir())} }
 
 func (p project) files(rules *Rules) []string {
-	p.Helper()
+	p.T.Helper()
 	var mu sync.Mutex
 	var files []string
-	p.must(rules.Walk(context.Background(), func(f *Folder) (enter []Entry, err error) {
+	p.Must(rules.Walk(context.Background(), func(f *Folder) (enter []Entry, err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		for _, e := range f.Entries {
@@ -90,24 +43,24 @@ func (p project) files(rules *Rules) []string {
 
 // want checks the live rules, and then the same rules frozen and thawed.
 func (p project) want(want ...string) {
-	p.Helper()
+	p.T.Helper()
 	slices.Sort(want)
-	live := Live(p.root, p.root, p.env())
+	live := Live(p.Root, p.Root, p.Env())
 	if got := p.files(live); !slices.Equal(got, want) {
-		p.Fatalf("live rules give\n%q, want\n%q", got, want)
+		p.T.Fatalf("live rules give\n%q, want\n%q", got, want)
 	}
 	frozen, err := live.Freeze()
-	p.must(err)
-	thawed, err := Thaw(p.root, frozen)
-	p.must(err)
+	p.Must(err)
+	thawed, err := Thaw(p.Root, frozen)
+	p.Must(err)
 	if got := p.files(thawed); !slices.Equal(got, want) {
-		p.Fatalf("thawed rules give\n%q, want\n%q", got, want)
+		p.T.Fatalf("thawed rules give\n%q, want\n%q", got, want)
 	}
 }
 
 func (p project) wantAsGit() {
-	p.Helper()
-	out := p.git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	p.T.Helper()
+	out := p.Git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	p.want(strings.FieldsFunc(out, func(r rune) bool { return r == 0 })...)
 }
 
@@ -134,23 +87,23 @@ func ignoreFiles() *rapid.Generator[string] {
 func TestAgreesWithGitCheckIgnore(t *testing.T) {
 	proptest.Seed(t)
 	p := newProject(t)
-	p.git("init")
-	p.git("config", "core.ignorecase", "false")
+	p.Git("init")
+	p.Git("config", "core.ignorecase", "false")
 	paths := []string{".gitignore", "d/.gitignore", "d/e/.gitignore"}
 	for _, dir := range []string{"", "d/", "d/e/", "d/e/d/", "e/", "e/ab.d/"} {
 		for _, name := range []string{"a", "b", "ab", "a.o", "B.o", "é", "a b", "a ", "*", "!a", "#a", "]", "-"} {
 			paths = append(paths, dir+name)
 		}
 	}
-	p.touch(paths...)
-	p.git("add", "d/e/a.o", "b")
+	p.Touch(paths...)
+	p.Git("add", "d/e/a.o", "b")
 	rapid.Check(t, func(t *rapid.T) {
-		p := project{t, p.root, p.home}
-		for _, file := range append(paths[:3:3], ".git/info/exclude", filepath.Join(p.home, ".config/git/ignore")) {
-			p.write(file, ignoreFiles().Draw(t, filepath.Base(file)))
+		p := project{gittest.Project{T: t, Root: p.Root, Home: p.Home}}
+		for _, file := range append(paths[:3:3], ".git/info/exclude", filepath.Join(p.Home, ".config/git/ignore")) {
+			p.Write(file, ignoreFiles().Draw(t, filepath.Base(file)))
 		}
 		cmd := exec.Command("git", "check-ignore", "-z", "--stdin")
-		cmd.Dir, cmd.Env, cmd.Stdin = p.root, p.env(), strings.NewReader(strings.Join(paths, "\x00"))
+		cmd.Dir, cmd.Env, cmd.Stdin = p.Root, p.Env(), strings.NewReader(strings.Join(paths, "\x00"))
 		out, err := cmd.Output()
 		if err != nil && cmd.ProcessState.ExitCode() != 1 {
 			t.Fatal(err)
@@ -158,7 +111,7 @@ func TestAgreesWithGitCheckIgnore(t *testing.T) {
 		ignored := strings.Split(string(out), "\x00")
 		// check-ignore takes "*" for a pathspec that matches tracked files; ls-files does not.
 		kept := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(ignored, path) })
-		got := p.files(Live(p.root, p.root, p.env()))
+		got := p.files(Live(p.Root, p.Root, p.Env()))
 		for _, path := range paths {
 			if !strings.Contains(path, "*") && slices.Contains(got, path) != slices.Contains(kept, path) {
 				t.Fatalf("%q: git check-ignore keeps it: %v", path, slices.Contains(kept, path))
@@ -179,95 +132,53 @@ func TestTrackedFilesAreNeverIgnored(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
 			long := "out/" + strings.Repeat("n", 200)
-			p.write(".gitignore", "out/\n*.o\n")
-			p.write("out/.gitignore", "!*\n")
-			p.touch("a.c", "a.o", "b.o", long, "out/deep/kept", "out/deep/other", "out-2/c.o")
+			p.Write(".gitignore", "out/\n*.o\n")
+			p.Write("out/.gitignore", "!*\n")
+			p.Touch("a.c", "a.o", "b.o", long, "out/deep/kept", "out/deep/other", "out-2/c.o")
 			for _, args := range setUp {
-				p.git(args...)
+				p.Git(args...)
 			}
-			p.git("add", "-f", long, "out/deep/kept")
-			p.git("update-index", "--force-write-index")
-			p.git("add", "-f", "a.o")
+			p.Git("add", "-f", long, "out/deep/kept")
+			p.Git("update-index", "--force-write-index")
+			p.Git("add", "-f", "a.o")
 			p.want(".gitignore", "a.c", "a.o", long, "out/deep/kept")
 		})
 	}
 }
 
-func TestTracked(t *testing.T) {
-	p := newProject(t)
-	app := filepath.Join(p.root, "app")
-	expect := func(name string, want bool) {
-		t.Helper()
-		if got := Tracked(app, filepath.Join(app, name)); got != want {
-			t.Errorf("Tracked(%s) = %v", name, got)
-		}
-	}
-	p.touch("app/state/db", "app/state/other", "app/deleted")
-	p.must(os.Symlink("state", filepath.Join(app, "link")))
-	expect("state/db", false)
-	p.git("init")
-	p.git("config", "core.ignorecase", "false")
-	p.git("add", "app/state/db", "app/deleted")
-	p.must(os.Remove(filepath.Join(app, "deleted")))
-	for name, want := range map[string]bool{
-		"state/db": true, "link/db": true, "deleted": true,
-		"state/other": false, "state": false, "STATE/db": false, "../../app/state/db": false,
-	} {
-		expect(name, want)
-	}
-	p.git("config", "core.ignorecase", "true")
-	expect("STATE/db", true)
-}
-
-func TestDamagedIndexGivesOnlyItsWholePaths(t *testing.T) {
-	p := newProject(t)
-	p.git("init")
-	p.touch("one", "only/two")
-	p.git("add", ".")
-	for _, version := range []string{"2", "4"} {
-		p.git("update-index", "--index-version", version)
-		index := readGitFile(filepath.Join(p.root, ".git", "index"))
-		for size := range index {
-			if paths, _ := parseIndex(index[:size], sha1Size); !slices.Equal(paths, []string{"one", "only/two"}[:len(paths)]) {
-				t.Fatalf("version %s, %d bytes: %q", version, size, paths)
-			}
-		}
-	}
-}
-
 func TestLinkedWorktreeSharesExcludesButNotTheIndex(t *testing.T) {
 	p := newProject(t)
-	p.git("init")
-	p.git("commit", "--allow-empty", "-m", "first")
-	p.write(".git/info/exclude", "*.log\n")
-	p.git("worktree", "add", "../linked")
-	p.root = filepath.Join(p.root, "..", "linked")
-	p.touch("a.log", "b.log", "c")
-	p.git("add", "-f", "b.log")
+	p.Git("init")
+	p.Git("commit", "--allow-empty", "-m", "first")
+	p.Write(".git/info/exclude", "*.log\n")
+	p.Git("worktree", "add", "../linked")
+	p.Root = filepath.Join(p.Root, "..", "linked")
+	p.Touch("a.log", "b.log", "c")
+	p.Git("add", "-f", "b.log")
 	p.want("b.log", "c")
 }
 
 func TestNestedRepositoryHasItsOwnRules(t *testing.T) {
 	p := newProject(t)
-	p.git("init")
-	p.git("init", "inner")
-	p.write(".gitignore", "*.log\n")
-	p.write("inner/.git/info/exclude", "*.tmp\n")
-	p.touch("a.log", "a.tmp", "inner/a.log", "inner/a.tmp", "inner/b.tmp")
-	p.git("-C", "inner", "add", "-f", "b.tmp")
+	p.Git("init")
+	p.Git("init", "inner")
+	p.Write(".gitignore", "*.log\n")
+	p.Write("inner/.git/info/exclude", "*.tmp\n")
+	p.Touch("a.log", "a.tmp", "inner/a.log", "inner/a.tmp", "inner/b.tmp")
+	p.Git("-C", "inner", "add", "-f", "b.tmp")
 	p.want(".gitignore", "a.tmp", "inner/a.log", "inner/b.tmp")
 }
 
 func TestRootBelowTheTopOfItsRepository(t *testing.T) {
 	p := newProject(t)
-	p.git("init")
-	p.write(".gitignore", "/app/out\n*.o\n/private\n")
-	p.touch("app/out", "app/a.o", "app/b.o", "app/main.c", "private/a.o")
-	p.git("add", "-f", "app/b.o")
-	top := p.root
-	p.root = filepath.Join(top, "app")
+	p.Git("init")
+	p.Write(".gitignore", "/app/out\n*.o\n/private\n")
+	p.Touch("app/out", "app/a.o", "app/b.o", "app/main.c", "private/a.o")
+	p.Git("add", "-f", "app/b.o")
+	top := p.Root
+	p.Root = filepath.Join(top, "app")
 	p.want("b.o", "main.c")
-	p.root = filepath.Join(top, "private")
+	p.Root = filepath.Join(top, "private")
 	p.want("a.o")
 }
 
@@ -284,13 +195,13 @@ func TestUsersGitSettings(t *testing.T) {
 		for _, ignoreCase := range []string{"false", "true"} {
 			t.Run(name+"/"+ignoreCase, func(t *testing.T) {
 				p := newProject(t)
-				p.git("init")
-				p.git("config", "core.ignorecase", ignoreCase)
-				p.write(filepath.Join(p.home, ".gitconfig"), config)
-				p.write(filepath.Join(p.home, "more"), "[core]\nexcludesFile = ~/my ignore\n")
-				p.write(filepath.Join(p.home, "my ignore"), "*.swp\n")
-				p.write(filepath.Join(p.home, ".config/git/ignore"), "*.bak\n")
-				p.touch("a.swp", "b.SWP", "c.bak", "d")
+				p.Git("init")
+				p.Git("config", "core.ignorecase", ignoreCase)
+				p.Write(filepath.Join(p.Home, ".gitconfig"), config)
+				p.Write(filepath.Join(p.Home, "more"), "[core]\nexcludesFile = ~/my ignore\n")
+				p.Write(filepath.Join(p.Home, "my ignore"), "*.swp\n")
+				p.Write(filepath.Join(p.Home, ".config/git/ignore"), "*.bak\n")
+				p.Touch("a.swp", "b.SWP", "c.bak", "d")
 				p.wantAsGit()
 			})
 		}
@@ -299,26 +210,26 @@ func TestUsersGitSettings(t *testing.T) {
 
 func TestStateIsOutsideTheTreeWhateverItsIgnoreFileSays(t *testing.T) {
 	p := newProject(t)
-	p.write(".CodePapr/.gitignore", "config.toml\n")
+	p.Write(".CodePapr/.gitignore", "config.toml\n")
 	for _, name := range []string{"project.sqlite", "project.sqlite-wal", "snapshots/pack", "spill/1", "tui/h", "host.log.1", "config.toml", "skills/tui/SKILL.md"} {
-		p.touch(".CodePapr/" + name)
+		p.Touch(".CodePapr/" + name)
 	}
-	p.touch("spill/x")
+	p.Touch("spill/x")
 	p.want(".CodePapr/config.toml", ".CodePapr/skills/tui/SKILL.md", "spill/x")
 }
 
 func TestLinksAreNotFollowed(t *testing.T) {
 	p := newProject(t)
-	p.write(filepath.Join(p.home, "rules"), "*\n")
-	p.must(os.Symlink(filepath.Join(p.home, "rules"), filepath.Join(p.root, ".gitignore")))
-	p.must(os.Symlink(p.home, filepath.Join(p.root, "away")))
+	p.Write(filepath.Join(p.Home, "rules"), "*\n")
+	p.Must(os.Symlink(filepath.Join(p.Home, "rules"), filepath.Join(p.Root, ".gitignore")))
+	p.Must(os.Symlink(p.Home, filepath.Join(p.Root, "away")))
 	p.want(".gitignore", "away")
 }
 
 func TestManyWildcardsDoNotHang(t *testing.T) {
 	p := newProject(t)
 	name := strings.Repeat("a/", 40) + strings.Repeat("a", 200)
-	p.write(".gitignore", strings.Repeat("*a", 40)+"*b*\n"+strings.Repeat("**/a/", 20)+"b\n")
-	p.touch(name)
+	p.Write(".gitignore", strings.Repeat("*a", 40)+"*b*\n"+strings.Repeat("**/a/", 20)+"b\n")
+	p.Touch(name)
 	p.want(".gitignore", name)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -58,18 +60,13 @@ func Live(root, workspace string, env protocol.Env, fallback ...string) *Rules {
 }
 
 func findTop(root, workspace string) string {
-	top := root
-	for dir := root; ; dir = filepath.Dir(dir) {
-		if _, ok := findGitDirs(dir); ok {
-			return dir
-		}
-		if dir == workspace {
-			top = dir
-		}
-		if dir == filepath.Dir(dir) {
-			return top
-		}
+	if top := git.Top(root); top != "" {
+		return top
 	}
+	if locate.Holds(workspace, root) {
+		return workspace
+	}
+	return root
 }
 
 // source returns what the folder dir adds. Live rules skip the disk when the
@@ -85,13 +82,11 @@ func (r *Rules) source(dir string, hasGitFiles bool) source {
 	abs := filepath.Join(r.top, filepath.FromSlash(dir))
 	file := filepath.Join(abs, ".gitignore")
 	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && filepath.Base(abs) != StateFolder {
-		src.gitignore = readText(file)
+		src.gitignore = git.ReadText(file)
 	}
-	if dirs, isRepository := findGitDirs(abs); isRepository || dir == "" {
-		config := readGitConfig(r.env, dirs)
-		src.isTop, src.foldCase = true, config.ignoreCase
-		src.excludes = readText(absFrom(abs, config.excludesFile)) + "\n" + readText(filepath.Join(dirs.common, "info", "exclude"))
-		src.index = sync.OnceValue(func() []string { return trackedPaths(dirs.own, config.sha256) })
+	if dir == "" || git.IsTop(abs) {
+		excludes := git.ReadExcludes(abs, r.env)
+		src.isTop, src.foldCase, src.excludes, src.index = true, excludes.FoldCase, excludes.Text, excludes.Tracked
 	}
 	if src.isTop || src.gitignore != "" {
 		r.mu.Lock()
@@ -105,7 +100,7 @@ func (r *Rules) source(dir string, hasGitFiles bool) source {
 type scope struct {
 	outer    *scope
 	dir      string
-	patterns []pattern
+	patterns git.Patterns
 	top      string // the folder of the repository
 	repo     source
 }
@@ -114,9 +109,9 @@ func (r *Rules) enter(outer *scope, dir string, hasGitFiles bool) *scope {
 	switch src := r.source(dir, hasGitFiles); {
 	case src.isTop || outer == nil:
 		text := r.fallback + "\n" + src.excludes + "\n" + src.gitignore
-		return &scope{dir: dir, patterns: parsePatterns(text, src.foldCase), top: dir, repo: src}
+		return &scope{dir: dir, patterns: git.ParsePatterns(text, src.foldCase), top: dir, repo: src}
 	case src.gitignore != "":
-		return &scope{outer, dir, parsePatterns(src.gitignore, outer.repo.foldCase), outer.top, outer.repo}
+		return &scope{outer, dir, git.ParsePatterns(src.gitignore, outer.repo.foldCase), outer.top, outer.repo}
 	}
 	return outer
 }
@@ -137,14 +132,12 @@ func (r *Rules) outerScope() (s *scope, ignored bool) {
 // ignores lets the last matching pattern of the innermost file decide.
 func (s *scope) ignores(path string, isDir bool) bool {
 	if s.repo.foldCase {
-		path = lowerASCII(path)
+		path = git.FoldCase(path)
 	}
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for ; s != nil; s = s.outer {
-		for i := len(s.patterns) - 1; i >= 0; i-- {
-			if p := &s.patterns[i]; p.matches(path[len(s.dir):], name, isDir) {
-				return !p.negated
-			}
+		if ignored, matched := s.patterns.Match(path[len(s.dir):], name, isDir); matched {
+			return ignored
 		}
 	}
 	return false

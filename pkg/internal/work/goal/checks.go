@@ -1,6 +1,7 @@
 package goal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ func (j *Job) runChecks(ctx context.Context) (passed bool, err error) {
 		return true, nil
 	}
 	j.enter(protocol.PhaseCheck)
-	checks := j.Run.CheckShell()
+	checks := cmp.Or(j.copy, j.Run.Tree).CheckShell()
 	defer checks.Close()
 	joined := newMatcher(j.Spec.match)
 	defer joined.close()

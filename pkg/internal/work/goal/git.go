@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
@@ -57,8 +58,10 @@ func openRepository(ctx context.Context, run *turn.Run, top string) (*repository
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary folder: %w", err)
 	}
+	config := run.Tree.ShellConfig()
+	config.Policy.Writable = append(slices.Clip(config.Policy.Writable), dir)
 	r := &repository{
-		shell: run.ScratchShell(dir), root: run.Root, top: top, scratch: dir, removeScratch: remove,
+		shell: shell.New(config), root: run.Root, top: top, scratch: dir, removeScratch: remove,
 		hookIndex: run.Caller.Env.Get("GIT_INDEX_FILE"),
 	}
 	// By the index's own time git knows the files whose times prove nothing.

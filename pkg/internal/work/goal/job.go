@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -33,6 +34,8 @@ type Job struct {
 	Reports   *report.Files
 	Scheduler Scheduler
 
+	// copy is set while a copy of what is staged is judged.
+	copy      *tree.Tree
 	iteration int
 	results   []protocol.CheckResult
 	verdict   *protocol.Verdict

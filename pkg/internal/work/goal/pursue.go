@@ -21,7 +21,7 @@ const (
 // pursuit is a goal's loop.
 type pursuit struct {
 	*Job
-	tree *tree
+	tree *history
 	// judged is the tree that the verdict was given on.
 	judged *snapshot.Snapshot
 	// undone holds the protected paths that were put back since the worker was last told.

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
 )
 
@@ -156,7 +156,7 @@ func (r *repository) link(copied *os.Root, name string) error {
 
 // moveToCopy has the checks and the verifier work on a copy of what is staged,
 // until back is called.
-func (r *repository) moveToCopy(ctx context.Context, run *turn.Run, entries []indexEntry) (back func(), err error) {
+func (r *repository) moveToCopy(ctx context.Context, j *Job, entries []indexEntry) (back func(), err error) {
 	top, err := r.checkOut(ctx, entries)
 	if err != nil {
 		return nil, err
@@ -166,7 +166,7 @@ func (r *repository) moveToCopy(ctx context.Context, run *turn.Run, entries []in
 		return nil, err
 	}
 	defer copied.Close()
-	caller := run.Caller
+	caller := j.Run.Caller
 	dir, err := filepath.EvalSymlinks(caller.Dir)
 	if err != nil {
 		return nil, err
@@ -188,5 +188,9 @@ func (r *repository) moveToCopy(ctx context.Context, run *turn.Run, entries []in
 			caller.Env[i] = name + "=" + filepath.Join(top, place)
 		}
 	}
-	return run.Relocate(top, filepath.Join(top, r.fromTop(".")), caller)
+	config := j.Run.Tree.Config
+	config.Root, config.Caller = filepath.Join(top, r.fromTop(".")), caller
+	config.Policy.Writable = append(slices.Clip(config.Policy.Writable), top)
+	j.copy, err = tree.Open(config)
+	return func() { j.copy.Close(); j.copy = nil }, err
 }

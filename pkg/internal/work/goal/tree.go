@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
+	git2 "github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 )
 
-// tree follows the workspace through a goal.
-type tree struct {
+// history follows the workspace through a goal.
+type history struct {
 	root             string
 	store            *snapshot.Store
 	baseline, latest *snapshot.Snapshot
@@ -22,10 +22,10 @@ type tree struct {
 }
 
 // watchTree takes the goal's baseline, or loads it.
-func watchTree(ctx context.Context, j *Job) (_ *tree, err error) {
+func watchTree(ctx context.Context, j *Job) (_ *history, err error) {
 	progress := j.Progress
 	progress.Excluded = slices.Compact(slices.Sorted(slices.Values(slices.Concat(progress.Excluded, j.ownFiles()))))
-	t := &tree{root: j.Run.Root, store: j.Run.Snapshots, excluded: progress.Excluded, byproducts: map[string]bool{}}
+	t := &history{root: j.Run.Root, store: j.Run.Snapshots, excluded: progress.Excluded, byproducts: map[string]bool{}}
 	if progress.baseline != "" {
 		if t.baseline, err = t.store.Load(progress.baseline); err != nil {
 			return nil, fmt.Errorf("the goal's baseline is lost: %w", err)
@@ -40,7 +40,7 @@ func watchTree(ctx context.Context, j *Job) (_ *tree, err error) {
 	return t, nil
 }
 
-func (t *tree) look(ctx context.Context) error {
+func (t *history) look(ctx context.Context) error {
 	next, err := t.store.Take(ctx, t.baseline)
 	if err != nil {
 		return fmt.Errorf("cannot record the tree: %w", err)
@@ -49,17 +49,17 @@ func (t *tree) look(ctx context.Context) error {
 	return nil
 }
 
-func (t *tree) excludes(path string) bool {
+func (t *history) excludes(path string) bool {
 	return slices.Contains(t.excluded, filepath.Join(t.root, path))
 }
 
 // differences returns what differs between an earlier look and the last.
-func (t *tree) differences(earlier *snapshot.Snapshot) []snapshot.Change {
+func (t *history) differences(earlier *snapshot.Snapshot) []snapshot.Change {
 	return slices.DeleteFunc(snapshot.Changes(earlier, t.latest), func(c snapshot.Change) bool { return t.excludes(c.Path) })
 }
 
 // writtenSince returns the sorted paths of the differences, byproducts aside.
-func (t *tree) writtenSince(earlier *snapshot.Snapshot) []string {
+func (t *history) writtenSince(earlier *snapshot.Snapshot) []string {
 	var paths []string
 	for _, change := range t.differences(earlier) {
 		if !t.byproducts[change.Path] {
@@ -71,7 +71,7 @@ func (t *tree) writtenSince(earlier *snapshot.Snapshot) []string {
 
 // dropByproducts takes what was written during two judgements with no turn in
 // between, and returns the later paths that are no byproducts.
-func (t *tree) dropByproducts(earlier, later []string) []string {
+func (t *history) dropByproducts(earlier, later []string) []string {
 	if len(earlier) == 0 || len(later) == 0 {
 		return later
 	}
@@ -86,7 +86,7 @@ func (t *tree) dropByproducts(earlier, later []string) []string {
 // whether a path that the next run wrote is a byproduct, such as a coverage report:
 // untracked, and written both times.
 func byproductsAfter(root string, earlier []string) func(path string) bool {
-	tracked := ignore.Index(root)
+	tracked := git2.Tracker(root)
 	return func(path string) bool {
 		_, again := slices.BinarySearch(earlier, path)
 		return again && !tracked(filepath.Join(root, path))
@@ -94,7 +94,7 @@ func byproductsAfter(root string, earlier []string) func(path string) bool {
 }
 
 // changes returns the goal's whole change, as of the last look.
-func (t *tree) changes() []change {
+func (t *history) changes() []change {
 	var changes []change
 	for _, c := range t.differences(t.baseline) {
 		changes = append(changes, change{path: c.Path, diff: func() (string, error) { return t.store.Diff(c) }})

@@ -54,7 +54,7 @@ func (s *subject) stage(ctx context.Context, j *Job, own func(string) bool) (err
 	if equal, err := s.repo.treeEquals(ctx, s.index, own); equal || err != nil {
 		return err
 	}
-	s.leaveCopy, err = s.repo.moveToCopy(ctx, j.Run, s.index)
+	s.leaveCopy, err = s.repo.moveToCopy(ctx, j, s.index)
 	return err
 }
 

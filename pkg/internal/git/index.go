@@ -1,4 +1,4 @@
-package ignore
+package git
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The layout is that of gitformat-index(5), versions 2 to 4.
@@ -25,12 +26,12 @@ func trackedPaths(gitDir string, isSHA256 bool) []string {
 	if isSHA256 {
 		hashSize = sha256.Size
 	}
-	paths, extensions := parseIndex(readGitFile(filepath.Join(gitDir, "index")), hashSize)
+	paths, extensions := parseIndex(readFile(filepath.Join(gitDir, "index")), hashSize)
 	// Git writes the extension that names the shared index first, or after the offset table.
 	for len(extensions) >= 8+hashSize {
 		if string(extensions[:4]) == "link" {
 			name := "sharedindex." + hex.EncodeToString(extensions[8:8+hashSize])
-			shared, _ := parseIndex(readGitFile(filepath.Join(gitDir, name)), hashSize)
+			shared, _ := parseIndex(readFile(filepath.Join(gitDir, name)), hashSize)
 			paths = append(paths, shared...)
 			slices.Sort(paths)
 			break
@@ -90,4 +91,36 @@ func offsetVarint(data []byte) (value, width int) {
 		value++
 	}
 	return 0, 0
+}
+
+// Tracker returns a test of whether the repository at or above root tracks a
+// path. Both are absolute, and root is free of links.
+func Tracker(root string) (tracks func(path string) bool) {
+	top := Top(root)
+	repo, isRepository := findDirs(top)
+	if top == "" || !isRepository {
+		return func(string) bool { return false }
+	}
+	settings := readConfig(nil, repo)
+	key := func(name string) string {
+		if settings.ignoreCase {
+			return strings.ToLower(name)
+		}
+		return name
+	}
+	listed := map[string]bool{}
+	for _, name := range trackedPaths(repo.own, settings.sha256) {
+		listed[key(name)] = true
+	}
+	return func(path string) bool {
+		name, err := filepath.Rel(top, path)
+		return err == nil && listed[key(filepath.ToSlash(name))]
+	}
+}
+
+// Tracked reports whether git tracks path, or the file that path's links lead to.
+func Tracked(root, path string) bool {
+	tracks := Tracker(root)
+	target, err := filepath.EvalSymlinks(path)
+	return tracks(path) || err == nil && tracks(target)
 }

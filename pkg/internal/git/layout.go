@@ -1,4 +1,4 @@
-package ignore
+package git
 
 import (
 	"io/fs"
@@ -23,28 +23,28 @@ type Layout struct {
 func ReadLayout(top string, env protocol.Env) Layout {
 	var l Layout
 	dotGit := filepath.Join(top, ".git")
-	dirs, isRepository := findGitDirs(top)
-	config := readGitConfig(env, dirs)
+	repo, isRepository := findDirs(top)
+	settings := readConfig(env, repo)
 	if info, err := os.Lstat(dotGit); err == nil && info.IsDir() {
 		l.GitDir = dotGit
 	} else if err == nil {
 		l.Controls = append(l.Controls, dotGit)
 		if isRepository {
-			l.GitDir = claimedBy(top, dirs.own)
+			l.GitDir = claimedBy(top, repo.own)
 		}
 	}
 	if l.GitDir != "" {
 		l.addRepository(l.GitDir)
 	}
-	if isRepository && dirs.common != l.GitDir {
-		l.addRepository(dirs.common)
+	if isRepository && repo.common != l.GitDir {
+		l.addRepository(repo.common)
 	}
-	for _, file := range config.files {
+	for _, file := range settings.files {
 		if filepath.IsAbs(file) {
 			l.Controls = append(l.Controls, file)
 		}
 	}
-	if hooks := absFrom(top, config.hooksPath); hooks != top {
+	if hooks := absFrom(top, settings.hooksPath); hooks != top {
 		l.addHooks(hooks)
 	}
 	return l
@@ -61,7 +61,7 @@ func claimedBy(top, own string) string {
 		real, err := filepath.EvalSymlinks(path)
 		return err == nil && real == top
 	}
-	if back := strings.TrimRight(readText(filepath.Join(own, "gitdir")), "\r\n"); back != "" {
+	if back := strings.TrimRight(ReadText(filepath.Join(own, "gitdir")), "\r\n"); back != "" {
 		worktrees := filepath.Dir(own)
 		common := filepath.Dir(worktrees)
 		if filepath.Base(worktrees) == "worktrees" && hasHead(common) && namesTop(filepath.Dir(absFrom(own, back))) {
@@ -69,9 +69,9 @@ func claimedBy(top, own string) string {
 		}
 		return ""
 	}
-	var config gitConfig
-	config.read(filepath.Join(own, "config"), 0)
-	if config.worktree != "" && namesTop(absFrom(own, config.worktree)) {
+	var settings config
+	settings.read(filepath.Join(own, "config"), 0)
+	if settings.worktree != "" && namesTop(absFrom(own, settings.worktree)) {
 		return own
 	}
 	return ""

@@ -1,10 +1,11 @@
-package ignore
+package git
 
 import (
 	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -12,8 +13,8 @@ import (
 // maxIncludeDepth is git's own limit; it ends a file that includes itself.
 const maxIncludeDepth = 10
 
-// gitConfig holds the few git settings that decide what is ignored, and a Layout.
-type gitConfig struct {
+// config holds the few git settings that decide what is ignored, and a Layout.
+type config struct {
 	env    protocol.Env
 	gitDir string
 
@@ -26,10 +27,31 @@ type gitConfig struct {
 	files []string
 }
 
-// readGitConfig reads the system's, the user's and the repository's settings.
-// Outside a repository, dirs is zero.
-func readGitConfig(env protocol.Env, dirs gitDirs) *gitConfig {
-	c := &gitConfig{env: env, gitDir: dirs.own}
+// Excludes are what a repository adds to the .gitignore files in its work tree.
+type Excludes struct {
+	// Text is the user's global ignore file, then info/exclude.
+	Text     string
+	FoldCase bool
+	// Tracked returns the sorted paths of the index, which no pattern can ignore.
+	Tracked func() []string
+}
+
+// ReadExcludes returns the Excludes of the work tree at top. If top is none,
+// they are the user's alone.
+func ReadExcludes(top string, env protocol.Env) Excludes {
+	repo, _ := findDirs(top)
+	c := readConfig(env, repo)
+	return Excludes{
+		Text:     ReadText(absFrom(top, c.excludesFile)) + "\n" + ReadText(filepath.Join(repo.common, "info", "exclude")),
+		FoldCase: c.ignoreCase,
+		Tracked:  sync.OnceValue(func() []string { return trackedPaths(repo.own, c.sha256) }),
+	}
+}
+
+// readConfig reads the system's, the user's and the repository's settings.
+// Outside a repository, repo is zero.
+func readConfig(env protocol.Env, repo dirs) *config {
+	c := &config{env: env, gitDir: repo.own}
 	if noSystem := env.Get("GIT_CONFIG_NOSYSTEM"); !isTrue(noSystem) {
 		c.read(cmp.Or(env.Get("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"), 0)
 	}
@@ -43,18 +65,18 @@ func readGitConfig(env protocol.Env, dirs gitDirs) *gitConfig {
 		c.read(filepath.Join(configHome, "git", "config"), 0)
 		c.read(c.expandHome("~/.gitconfig"), 0)
 	}
-	c.read(filepath.Join(dirs.common, "config"), 0)
-	c.read(filepath.Join(dirs.own, "config.worktree"), 0)
+	c.read(filepath.Join(repo.common, "config"), 0)
+	c.read(filepath.Join(repo.own, "config.worktree"), 0)
 	return c
 }
 
-func (c *gitConfig) read(file string, depth int) {
+func (c *config) read(file string, depth int) {
 	if depth > maxIncludeDepth {
 		return
 	}
 	c.files = append(c.files, file)
 	section, condition := "", ""
-	for line := range strings.Lines(readText(file)) {
+	for line := range strings.Lines(ReadText(file)) {
 		line = strings.TrimSpace(line)
 		if header, isHeader := strings.CutPrefix(line, "["); isHeader {
 			header, line, _ = strings.Cut(header, "]")
@@ -82,7 +104,7 @@ func (c *gitConfig) read(file string, depth int) {
 }
 
 // holds decides an includeIf condition of the "gitdir" kinds; others are false.
-func (c *gitConfig) holds(condition, file string) bool {
+func (c *config) holds(condition, file string) bool {
 	kind, glob, _ := strings.Cut(condition, ":")
 	if c.gitDir == "" || kind != "gitdir" && kind != "gitdir/i" {
 		return false
@@ -97,13 +119,13 @@ func (c *gitConfig) holds(condition, file string) bool {
 	}
 	glob, gitDir := filepath.ToSlash(glob), strings.TrimPrefix(filepath.ToSlash(c.gitDir), "/")
 	if kind == "gitdir/i" {
-		glob, gitDir = lowerASCII(glob), lowerASCII(gitDir)
+		glob, gitDir = FoldCase(glob), FoldCase(gitDir)
 	}
 	p, ok := parsePattern(glob)
 	return ok && matchPath(p.segments, gitDir)
 }
 
-func (c *gitConfig) expandHome(path string) string {
+func (c *config) expandHome(path string) string {
 	home := cmp.Or(c.env.Get("HOME"), c.env.Get("USERPROFILE"))
 	if rest, ok := strings.CutPrefix(path, "~/"); ok && home != "" {
 		return filepath.Join(home, rest)

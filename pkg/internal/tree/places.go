@@ -1,4 +1,4 @@
-package turn
+package tree
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package ignore
+package git
 
 import (
 	"slices"
@@ -33,16 +33,20 @@ func (t token) accepts(c byte) bool {
 	return !t.star && t.literal == c
 }
 
-// parsePatterns reads an ignore file. A malformed line matches nothing.
-func parsePatterns(text string, foldCase bool) []pattern {
-	var patterns []pattern
+// Patterns are the lines of an ignore file.
+type Patterns []pattern
+
+// ParsePatterns reads an ignore file. A malformed line matches nothing. With
+// foldCase, the paths to match must come from FoldCase.
+func ParsePatterns(text string, foldCase bool) Patterns {
+	var patterns Patterns
 	for line := range strings.SplitSeq(text, "\n") {
 		line = trimUnescapedSpaces(strings.TrimSuffix(line, "\r"))
 		if line == "" || line[0] == '#' {
 			continue
 		}
 		if foldCase {
-			line = lowerASCII(line)
+			line = FoldCase(line)
 		}
 		if p, ok := parsePattern(line); ok {
 			patterns = append(patterns, p)
@@ -116,6 +120,17 @@ func cutByte(text string) (c byte, rest string, ok bool) {
 	return text[0], text[1:], true
 }
 
+// Match lets the last pattern that matches decide whether a path is ignored.
+// It takes the path from the ignore file's folder, and that path's last name.
+func (patterns Patterns) Match(path, name string, isDir bool) (ignored, matched bool) {
+	for i := len(patterns) - 1; i >= 0; i-- {
+		if p := &patterns[i]; p.matches(path, name, isDir) {
+			return !p.negated, true
+		}
+	}
+	return false, false
+}
+
 // matches takes a path from the pattern's folder, and that path's last name.
 func (p *pattern) matches(path, name string, isDir bool) bool {
 	if p.foldersOnly && !isDir {
@@ -175,7 +190,8 @@ func matchName(tokens []token, name string) bool {
 	return next == len(tokens)
 }
 
-func lowerASCII(text string) string {
+// FoldCase lowers the ASCII letters, which are the only ones that git folds.
+func FoldCase(text string) string {
 	lower := []byte(text)
 	for i, c := range lower {
 		if 'A' <= c && c <= 'Z' {
@@ -183,4 +199,73 @@ func lowerASCII(text string) string {
 		}
 	}
 	return string(lower)
+}
+
+// A byteSet is what a bracket expression or "?" accepts.
+type byteSet [256]bool
+
+func (s *byteSet) add(low, high byte) {
+	for c := int(low); c <= int(high); c++ {
+		s[c] = true
+	}
+}
+
+func (s *byteSet) invert() {
+	for c := range s {
+		s[c] = !s[c]
+	}
+}
+
+// parseByteSet reads a bracket expression whose "[" is already taken.
+func parseByteSet(text string) (set *byteSet, rest string, ok bool) {
+	set = new(byteSet)
+	negated := strings.HasPrefix(text, "!") || strings.HasPrefix(text, "^")
+	if negated {
+		text = text[1:]
+	}
+	for first := true; first || !strings.HasPrefix(text, "]"); first = false {
+		if class, after, isClass := cutClass(text); isClass {
+			ranges := classRanges(class)
+			if ranges == "" {
+				return nil, "", false
+			}
+			for ; ranges != ""; ranges = ranges[2:] {
+				set.add(ranges[0], ranges[1])
+			}
+			text = after
+			continue
+		}
+		var low, high byte
+		if low, text, ok = cutByte(text); !ok {
+			return nil, "", false
+		}
+		set[low] = true
+		if len(text) > 1 && text[0] == '-' && text[1] != ']' {
+			if high, text, ok = cutByte(text[1:]); !ok {
+				return nil, "", false
+			}
+			set.add(low, high)
+		}
+	}
+	if negated {
+		set.invert()
+	}
+	return set, text[1:], true
+}
+
+// cutClass takes a leading "[:name:]".
+func cutClass(text string) (name, rest string, ok bool) {
+	text, opened := strings.CutPrefix(text, "[:")
+	name, rest, closed := strings.Cut(text, "]")
+	name, colon := strings.CutSuffix(name, ":")
+	return name, rest, opened && closed && colon
+}
+
+// classRanges gives a POSIX class as pairs of first and last byte.
+func classRanges(name string) string {
+	return map[string]string{
+		"alnum": "09AZaz", "alpha": "AZaz", "blank": "\t\t  ", "cntrl": "\x00\x1f\x7f\x7f",
+		"digit": "09", "graph": "!~", "lower": "az", "print": " ~",
+		"punct": "!/:@[`{~", "space": "\t\n\r\r  ", "upper": "AZ", "xdigit": "09AFaf",
+	}[name]
 }

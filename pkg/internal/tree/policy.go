@@ -1,0 +1,75 @@
+package tree
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/protocol"
+	"github.com/codepapr/codepapr/sandbox"
+)
+
+// Confine returns the policy for commands in the workspace at root, with a
+// warning for each thing that this machine cannot enforce. Its error is a
+// *protocol.Error.
+func Confine(root, stateDir string, caller protocol.Caller, settings *config.Settings) (policy sandbox.Policy, warnings []string, err error) {
+	env := caller.Env
+	layout := git.ReadLayout(projectTop(root, env), env)
+	policy = sandbox.Policy{
+		Level: sandbox.Level(settings.Sandbox), Workspace: root, GitDir: layout.GitDir,
+		Writable: settings.AddDirs, Readable: settings.AllowRead, Sockets: settings.AllowSockets, NoNetwork: settings.NoNetwork,
+		Caches: toolchainCaches(env), TempParent: tempParent(env),
+		Protected: append(layout.Controls, stateDir, filepath.Join(root, locate.FolderName), filepath.Join(root, ".mcp.json")),
+		Hidden:    slices.Concat(credentials(env), settings.KeyFiles(), databaseFiles(stateDir)),
+		Services:  services(env),
+	}
+	if isConfinedAlready(policy, env) {
+		policy.Level = sandbox.Off
+		return policy, nil, nil
+	}
+	level, warnings, err := sandbox.Settle(policy)
+	if err != nil {
+		return policy, nil, protocol.Errorf(protocol.ExitHost, "%v", err).WithHint(`"codepapr doctor" shows what this machine offers`)
+	}
+	policy.Level = level
+	return policy, warnings, nil
+}
+
+// isConfinedAlready reports whether the caller is itself a confined command of
+// this workspace, as a git hook is when the worker commits. Its host and checks
+// then inherit that sandbox, and a second one cannot be built inside it.
+func isConfinedAlready(wanted sandbox.Policy, env protocol.Env) bool {
+	outer := sandbox.Level(env.Get(sandbox.EnvLevel))
+	return outer != "" && (wanted.Level == outer || wanted.Level == sandbox.Auto) && !wanted.NoNetwork &&
+		locate.SameFile(env.Get(protocol.EnvInside), wanted.Workspace)
+}
+
+// projectTop returns the top of the git work tree that holds root, or else root.
+// A repository of the whole home folder does not count as the project's.
+func projectTop(root string, env protocol.Env) string {
+	top := git.Top(root)
+	for dir := root; top != "" && !locate.IsHomeOrTop(dir, env); dir = filepath.Dir(dir) {
+		if dir == top {
+			return top
+		}
+	}
+	return root
+}
+
+// tempParent is the caller's TMPDIR, if it has one.
+func tempParent(env protocol.Env) string {
+	dir := env.Get("TMPDIR")
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && filepath.IsAbs(dir) {
+		return dir
+	}
+	return "/tmp"
+}
+
+// databaseFiles hold what was said in every session, which commands must not read.
+func databaseFiles(stateDir string) []string {
+	database := filepath.Join(stateDir, locate.DatabaseName)
+	return []string{database, database + "-wal", database + "-shm"}
+}

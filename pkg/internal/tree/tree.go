@@ -1,0 +1,76 @@
+// Package tree holds the place where a run works: a folder of files, with the
+// policy that confines commands there and the snapshots that record it. A run
+// starts in the user's own tree, and Fork gives it a private copy.
+package tree
+
+import (
+	"path/filepath"
+
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+	"github.com/codepapr/codepapr/protocol"
+	"github.com/codepapr/codepapr/sandbox"
+)
+
+// SpillFolder, in the state folder, holds output that was too long for a model.
+const SpillFolder = "spill"
+
+// Config describes a tree. Its paths are absolute.
+type Config struct {
+	// Root is the workspace's folder, or the same folder in a fork.
+	Root string
+	// StateDir is the workspace's, for forks too.
+	StateDir string
+	// Caller gives commands their folder, which lies in Root, their environment and their umask.
+	Caller    protocol.Caller
+	Policy    sandbox.Policy
+	Secrets   shell.Secrets
+	Snapshots *snapshot.Store
+}
+
+// Tree is an open tree. Its fields do not change, and it is safe for concurrent use.
+type Tree struct {
+	Config
+	// Files is the tree as the file tools see it. They have the same limits as commands.
+	Files *workspace.Files
+}
+
+// Open returns the tree that config describes. It must be closed.
+func Open(config Config) (*Tree, error) {
+	t := &Tree{Config: config}
+	files, err := workspace.New(t.Root, t.Caller, t.SpillDir())
+	if err != nil {
+		return nil, err
+	}
+	policy := t.Policy
+	files.Confine(workspace.Limits{Writable: policy.Writable, Readable: policy.Readable, Hidden: policy.Hidden, ReadOnly: policy.Protected})
+	t.Files = files
+	return t, nil
+}
+
+// Close releases the tree. Close its shells first.
+func (t *Tree) Close() {
+	_ = t.Files.Close() // it holds only a folder, so no write can fail here
+}
+
+// Shell returns a new shell for a model's commands. It must be closed.
+func (t *Tree) Shell() *shell.Shell { return shell.New(t.ShellConfig()) }
+
+// CheckShell returns a new shell for the user's checks. It must be closed.
+func (t *Tree) CheckShell() *shell.Shell {
+	config := t.ShellConfig()
+	config.Checks = true
+	return shell.New(config)
+}
+
+// ShellConfig describes how a model's commands run in the tree.
+func (t *Tree) ShellConfig() shell.Config {
+	return shell.Config{Root: t.Root, Caller: t.Caller, SpillDir: t.SpillDir(), Policy: t.Policy, Secrets: t.Secrets}
+}
+
+// SpillDir returns the absolute path of the SpillFolder.
+func (t *Tree) SpillDir() string { return filepath.Join(t.StateDir, SpillFolder) }
+
+// Mask hides the secrets that a command may have left in a file.
+func (t *Tree) Mask(text string) string { return t.Secrets.MaskFileText(t.Caller.Env, text) }
