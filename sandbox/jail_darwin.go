@@ -55,7 +55,7 @@ func newJail(pl *plan) (*jail, error) { return &jail{pl}, nil }
 
 func (j *jail) restrictThread() error { return nil }
 
-func (j *jail) renew() ([]vacancy, error) { return nil, nil }
+func (j *jail) renew() ([]absentPath, error) { return nil, nil }
 
 func (j *jail) leave() { removeTemp(j.plan.Temp) }
 

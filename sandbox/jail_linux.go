@@ -136,7 +136,7 @@ func (j *jail) restrictThread() error {
 
 // renew restores the protection that changes from outside have undone, and
 // returns the protected paths that do not exist.
-func (j *jail) renew() ([]vacancy, error) {
+func (j *jail) renew() ([]absentPath, error) {
 	if j.view == nil {
 		return nil, nil
 	}

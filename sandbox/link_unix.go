@@ -39,8 +39,8 @@ func spawn(policy Policy) (*link, error) {
 		// A supervisor that was killed has cleared up nothing.
 		if wait() != nil {
 			endStrays(pl)
-			for _, v := range ready.Vacancies {
-				v.vacate()
+			for _, v := range ready.Absent {
+				v.setAside()
 			}
 		}
 		removeTemp(pl.Temp)

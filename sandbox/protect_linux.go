@@ -25,8 +25,8 @@ type rule struct {
 
 	applied bool
 	// seen is what path led to when the rule was last applied.
-	seen    identity
-	vacancy *vacancy
+	seen   identity
+	absent *absentPath
 }
 
 // identity is zero for a path that leads nowhere.
@@ -40,7 +40,7 @@ func identify(path string) identity {
 	return identity{stat.Mnt_id, stat.Ino}
 }
 
-func (v *view) renew() (vacancies []vacancy, _ error) {
+func (v *view) renew() (absent []absentPath, _ error) {
 	for _, r := range v.rules {
 		if !r.applied || identify(r.path) != r.seen {
 			if err := v.apply(r); err != nil {
@@ -48,17 +48,17 @@ func (v *view) renew() (vacancies []vacancy, _ error) {
 			}
 			r.applied, r.seen = true, identify(r.path)
 		}
-		if r.vacancy != nil {
-			vacancies = append(vacancies, *r.vacancy)
+		if r.absent != nil {
+			absent = append(absent, *r.absent)
 		}
 	}
-	return vacancies, nil
+	return absent, nil
 }
 
 // apply mounts nothing that is in place already.
 func (v *view) apply(r *rule) error {
 	t := follow(r.path)
-	if r.vacancy = nil; r.hidden && !t.exists() {
+	if r.absent = nil; r.hidden && !t.exists() {
 		return nil
 	}
 	// A mount point cannot be renamed or removed, so the path keeps its meaning.
@@ -76,7 +76,7 @@ func (v *view) apply(r *rule) error {
 	case t.exists():
 		return cover(t.end, func(target int) (int, error) { return copyTree(target, "", true) })
 	default:
-		r.vacancy = &vacancy{Folder: t.reached, Path: t.end}
+		r.absent = &absentPath{Folder: t.reached, Path: t.end}
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 // lock files.
 const grace = 250 * time.Millisecond
 
-// sweepEvery bounds the time for which a running command can fill a vacancy.
+// sweepEvery bounds how long a file that a command creates at an absentPath can stay there.
 const sweepEvery = 50 * time.Millisecond
 
 const maxNotes = 4 << 10
@@ -39,9 +39,9 @@ type server struct {
 	jail   *jail
 	forker forker
 	null   *os.File
-	// vacancies are kept empty while touched is set: from a fork until no process is left.
-	vacancies []vacancy
-	touched   bool
+	// absent paths are swept while touched is set, which is from a fork until no process is left.
+	absent  []absentPath
+	touched bool
 	// notes wait for the next outcome.
 	notes string
 }
@@ -87,11 +87,11 @@ func supervise() error {
 		return errors.Join(err, json.NewEncoder(control).Encode(readiness{Failure: err.Error()}))
 	}
 	defer s.jail.leave()
-	if err := json.NewEncoder(control).Encode(readiness{Vacancies: s.vacancies}); err != nil {
+	if err := json.NewEncoder(control).Encode(readiness{Absent: s.absent}); err != nil {
 		return err
 	}
 	var sweeps <-chan time.Time
-	if len(s.vacancies) > 0 {
+	if len(s.absent) > 0 {
 		sweeps = time.Tick(sweepEvery)
 	}
 	hostGone := make(chan struct{})
@@ -124,7 +124,7 @@ func (s *server) confine() (err error) {
 	if s.jail, err = newJail(s.plan); err != nil {
 		return err
 	}
-	if s.vacancies, err = s.jail.renew(); err != nil {
+	if s.absent, err = s.jail.renew(); err != nil {
 		return err
 	}
 	if s.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
@@ -192,17 +192,17 @@ func (s *server) start(req request, streams []uintptr) (*child, outcome) {
 		return nil, outcome{Ended: true}
 	}
 	s.reap()
-	vacancies, err := s.jail.renew()
+	absent, err := s.jail.renew()
 	if err != nil {
 		return nil, outcome{Failure: err.Error()}
 	}
-	// One that was filled since the sweep just now is no less a vacancy.
-	for _, v := range s.vacancies {
-		if s.touched && !slices.Contains(vacancies, v) {
-			vacancies = append(vacancies, v)
+	// A path that a command created since the last sweep exists now, but must still be swept.
+	for _, v := range s.absent {
+		if s.touched && !slices.Contains(absent, v) {
+			absent = append(absent, v)
 		}
 	}
-	s.vacancies, s.touched = vacancies, true
+	s.absent, s.touched = absent, true
 	syscall.Umask(req.Umask)
 	attr := &syscall.ProcAttr{Dir: req.Dir, Env: s.plan.environment(req.Env), Files: streams, Sys: &syscall.SysProcAttr{Setsid: true}}
 	c := &child{exited: make(chan outcome, 1)}
@@ -237,13 +237,13 @@ func reply(conn *net.UnixConn, result outcome) {
 	_ = conn.Close()
 }
 
-// sweep empties the vacancies, unless no command can have filled one.
+// sweep sets aside whatever appeared at the absent paths, if a command may have run.
 func (s *server) sweep() {
 	if !s.touched {
 		return
 	}
-	for _, v := range s.vacancies {
-		if note := v.vacate(); len(s.notes) < maxNotes {
+	for _, v := range s.absent {
+		if note := v.setAside(); len(s.notes) < maxNotes {
 			s.notes += note
 		}
 	}

@@ -28,8 +28,8 @@ const (
 
 type readiness struct {
 	// Failure says why the plan cannot be enforced.
-	Failure   string
-	Vacancies []vacancy
+	Failure string
+	Absent  []absentPath
 }
 
 type request struct {

@@ -11,17 +11,17 @@ import (
 	"strings"
 )
 
-// vacancy is a protected path that does not exist, so that nothing can be
-// mounted on it. A placeholder would show in the user's tree, and git fails on
-// an empty commondir. What appears there while commands run is set aside instead.
-type vacancy struct {
+// absentPath is a protected path that does not exist, so no mount can protect
+// it. A placeholder would show in the user's tree, and git fails on an empty
+// commondir. Instead, whatever appears there while commands run is renamed.
+type absentPath struct {
 	// Folder is the last part of Path that exists.
 	Folder, Path string
 }
 
-// vacate renames what has taken the path, or a link on the way to it, and says
-// so. It deletes nothing, since the user may have made it.
-func (v vacancy) vacate() (note string) {
+// setAside renames whatever now exists at the path, or a link on the way to it,
+// and returns a note for the user. It deletes nothing, since the user may have made it.
+func (v absentPath) setAside() (note string) {
 	at := v.Folder
 	for name := range strings.SplitSeq(strings.TrimPrefix(v.Path, v.Folder), "/") {
 		if name == "" {
