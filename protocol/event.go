@@ -33,6 +33,16 @@ type Event struct {
 	JSON json.RawMessage
 }
 
+// Marshal encodes v as the protocol does: on one line, without a line break, and
+// with <, > and & unescaped. Compact raw JSON inside v therefore keeps its bytes.
+func Marshal(v any) ([]byte, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
+}
+
 // NewEvent joins a header and a payload, and sets the header's Type.
 func NewEvent(header Header, payload Payload) (Event, error) {
 	header.Type = payload.EventType()

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -90,9 +88,6 @@ func encode(record any) (string, error) {
 	if event, ok := record.(protocol.Event); ok {
 		return string(event.JSON), nil
 	}
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(record)
-	return string(bytes.TrimSpace(line.Bytes())), err
+	line, err := protocol.Marshal(record)
+	return string(line), err
 }

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -43,11 +42,7 @@ const null = "null"
 
 func (m outgoing) encode() ([]byte, error) {
 	m.Version = version
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(m)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
+	return protocol.Marshal(m)
 }
 
 // decode returns the message, or as much of it as an error reply needs.

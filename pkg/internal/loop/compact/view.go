@@ -8,6 +8,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // Many chat templates refuse a user's message that follows anything but the
@@ -107,11 +108,8 @@ func Clip(text string, limit int) string {
 
 // encode leaves the bytes of a compact schema as they are.
 func encode(prefix Prefix) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(prefix)
-	return text.String(), err
+	data, err := protocol.Marshal(prefix)
+	return string(data) + "\n", err // stored prefixes end with a line break
 }
 
 func fingerprint(prefixHash string, f Frame) string {

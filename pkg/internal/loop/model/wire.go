@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // wire is one HTTP API for models. Connections, clocks, retries and the
@@ -69,13 +70,10 @@ const (
 	ended
 )
 
-// marshal encodes v on one line, leaving <, > and & as they are.
+// marshal encodes v as one line of JSON, with its line break.
 func marshal(v any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return buffer.Bytes(), err
+	data, err := protocol.Marshal(v)
+	return append(data, '\n'), err
 }
 
 // compactObject returns text without its spacing, if it is a JSON object.

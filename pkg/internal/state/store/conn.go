@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"modernc.org/sqlite"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // conn is one SQLite connection that prepares each statement once.
@@ -180,10 +181,7 @@ func (j jsonColumn) Scan(value any) error {
 // jsonText encodes value for a column, as NULL when it is nil. Compact raw JSON
 // inside it keeps its bytes, on which the providers' caches depend.
 func jsonText(value any) (sql.NullString, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	text := strings.TrimSuffix(buffer.String(), "\n")
+	data, err := protocol.Marshal(value)
+	text := string(data)
 	return sql.NullString{String: text, Valid: text != "null"}, err
 }
