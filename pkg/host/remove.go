@@ -81,7 +81,7 @@ func (r *removal) run(ids []string) error {
 	}
 	size := r.state.store.Size()
 	err := r.removeAll(ids)
-	freed, failure := r.state.free(spills, r.before)
+	freed, failure := r.state.free(spills)
 	r.result.FreedBytes = freed + max(size-r.state.store.Size(), 0)
 	return errors.Join(err, failure)
 }

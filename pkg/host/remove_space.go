@@ -3,18 +3,16 @@ package host
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 )
 
 // free gives back what no session needs: pages of the database, snapshots, those of
 // spills that nothing names, and patches from before a time. It returns the size of the files.
-func (s *state) free(spills []string, before time.Time) (int64, error) {
-	patches, patchErr := s.runtime.SweepPatches(before)
+func (s *state) free(spills []string) (int64, error) {
 	output, outputErr := s.runtime.SweepSpills(spills)
 	snapshots, snapshotErr := s.freeSnapshots()
-	return patches + output + snapshots, errors.Join(patchErr, outputErr, snapshotErr, s.store.Shrink())
+	return output + snapshots, errors.Join(outputErr, snapshotErr, s.store.Shrink())
 }
 
 func (s *state) freeSnapshots() (int64, error) {

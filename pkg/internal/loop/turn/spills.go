@@ -4,15 +4,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 // Spills returns the names of the files that hold long output.
 func (rt *Runtime) Spills() []string {
-	return shell.Spills(filepath.Join(rt.StateDir, tree.SpillFolder))
+	return shell.Spills(filepath.Join(rt.StateDir, locate.SpillFolder))
 }
 
 // UnnamedSpills returns those of names that no session tells of. That is all
@@ -28,18 +27,11 @@ func (rt *Runtime) UnnamedSpills(names []string) ([]string, error) {
 	return names, err
 }
 
-// SweepPatches removes the kept changes to protected files that were made before
-// a time, and returns their size. They go by age alone: one may be a person's work.
-func (rt *Runtime) SweepPatches(before time.Time) (int64, error) {
-	dir := filepath.Join(rt.StateDir, tree.SpillFolder)
-	return shell.RemoveSpills(dir, shell.KeptBefore(dir, before))
-}
-
 // SweepSpills removes the UnnamedSpills among names, and returns their size.
 func (rt *Runtime) SweepSpills(names []string) (int64, error) {
 	unnamed, err := rt.UnnamedSpills(names)
 	if err != nil {
 		return 0, err
 	}
-	return shell.RemoveSpills(filepath.Join(rt.StateDir, tree.SpillFolder), unnamed)
+	return shell.RemoveSpills(filepath.Join(rt.StateDir, locate.SpillFolder), unnamed)
 }
