@@ -32,7 +32,8 @@ type TurnParams struct {
 	RunParams
 	Text string `json:"text"`
 	// Typed says that the user typed the start of Text, so that "/name arguments"
-	// stands for the workspace's template of that name. Else Text is literal.
+	// stands for the workspace's template of that name, and "/goal" starts a goal
+	// in place of the turn (see ParseInlineChecks). Else Text is literal.
 	Typed bool `json:"typed,omitempty"`
 	// Piped is material that came with the prompt, such as standard input.
 	Piped string `json:"piped,omitempty"`

@@ -50,7 +50,7 @@ func runChat(p *process, o *chatOptions, t prompt) (err error) {
 	if t.dash && o.noStdin {
 		return usageError(`"-" reads standard input, which --no-stdin forbids`).WithHint("leave out one of the two")
 	}
-	if _, isGoal := cutGoalPrefix(t.typed); isGoal {
+	if _, isGoal := protocol.CutGoalPrefix(t.typed); isGoal {
 		if o.attached.given() {
 			return usageError("a goal takes no --schema, --file or --image")
 		}

@@ -62,8 +62,8 @@ func goalParams(p *process, o *goalOptions, t prompt) (params protocol.GoalParam
 		return params, usageError("--resume needs a session").WithHint("name it with --session ID, or give --last")
 	}
 	if len(params.Checks) == 0 {
-		spelled, _ := cutGoalPrefix(t.typed)
-		if t.typed, params.Checks, err = parseGoal(spelled); err != nil {
+		spelled, _ := protocol.CutGoalPrefix(t.typed)
+		if t.typed, params.Checks, err = protocol.ParseInlineChecks(spelled); err != nil {
 			return params, err
 		}
 	}

@@ -56,11 +56,11 @@ func (p *process) stopOnQuit() {
 }
 
 func spelledGoal(line string) (*protocol.GoalParams, error) {
-	spelled, isGoal := cutGoalPrefix(line)
+	spelled, isGoal := protocol.CutGoalPrefix(line)
 	if !isGoal {
 		return nil, nil
 	}
-	objective, checks, err := parseGoal(spelled)
+	objective, checks, err := protocol.ParseInlineChecks(spelled)
 	if err == nil && objective == "" && len(checks) == 0 {
 		err = usageError("a goal needs an objective or a check").WithHint("as in: /goal fix the parser | exec:go test ./...")
 	}

@@ -37,7 +37,7 @@ func TestGoalSpellings(t *testing.T) {
 
 func TestMisspelledGoals(t *testing.T) {
 	for _, spelled := range []string{"x | exec:", "x | exec:a && exec: ", `x | exec:match:"a"`, `x | exec:a match:"b`, "x | exec:a || exec:b"} {
-		if _, _, err := parseGoal(spelled); err == nil || asFailure(err).ExitCode != protocol.ExitUsage {
+		if _, _, err := protocol.ParseInlineChecks(spelled); err == nil || asFailure(err).ExitCode != protocol.ExitUsage {
 			t.Errorf("%q: got %v", spelled, err)
 		}
 	}
