@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
@@ -57,7 +58,7 @@ func (b *bench) check(err error) {
 }
 
 func (b *bench) logged() string {
-	log, err := os.ReadFile(filepath.Join(b.host.workspace.StateDir(), logName))
+	log, err := os.ReadFile(filepath.Join(b.host.workspace.StateDir(), locate.LogName))
 	b.check(err)
 	return string(log)
 }
@@ -127,7 +128,7 @@ func TestAPanicFailsItsTurnOnly(t *testing.T) {
 			b := newBench(t, replies)
 			closing := b.turn(c.spoil)
 			if message := closing.Get("message").Str; closing.Get("status").Str != protocol.StatusFailed ||
-				closing.Get("exitCode").Int() != protocol.ExitHost || !strings.Contains(message, logName+": oops") || strings.Contains(message, "\n") {
+				closing.Get("exitCode").Int() != protocol.ExitHost || !strings.Contains(message, locate.LogName+": oops") || strings.Contains(message, "\n") {
 				t.Errorf("the turn closed with %s", closing)
 			}
 			if log := b.logged(); !strings.Contains(log, "oops") || !strings.Contains(log, c.frame) {

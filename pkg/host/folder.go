@@ -10,21 +10,8 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
 )
-
-// Names in the state folder.
-const (
-	snapshotFolder = "snapshots"
-	lockName       = "host.lock"
-	logName        = "host.log"
-	ignoreName     = ".gitignore"
-)
-
-// ownNames match all that codepapr writes in the state folder. What users keep
-// beside it can be committed.
-var ownNames = []string{ignoreName, locate.DatabaseName + "*", lockName, logName, snapshotFolder, tree.SpillFolder, protocol.TerminalFolder}
 
 // prepareFolder makes the state folder, unless using it would write through a
 // link or over a database that came with the repository.
@@ -48,14 +35,10 @@ func prepareFolder(workspace locate.Workspace) error {
 
 func refuseLinks(dir string) error {
 	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		own := func(pattern string) bool {
-			matched, _ := filepath.Match(pattern, strings.ToLower(entry.Name())) // the patterns are well formed
-			return matched
-		}
 		switch {
 		case err != nil:
 			return err
-		case filepath.Dir(path) == dir && !slices.ContainsFunc(ownNames, own):
+		case filepath.Dir(path) == dir && !locate.IsStateFile(strings.ToLower(entry.Name())):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -69,14 +52,14 @@ func refuseLinks(dir string) error {
 
 // hideFromGit adds what is missing to the folder's own ignore file.
 func hideFromGit(dir string) error {
-	path := filepath.Join(dir, ignoreName)
+	path := filepath.Join(dir, locate.IgnoreName)
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	present := strings.Fields(strings.TrimPrefix(string(text), "\uFEFF"))
 	var missing string
-	for _, name := range ownNames {
+	for _, name := range locate.StateFiles {
 		if !slices.Contains(present, "/"+name) && !slices.Contains(present, "*") {
 			missing += "/" + name + "\n"
 		}

@@ -136,7 +136,7 @@ func openState(workspace locate.Workspace) (_ *state, err error) {
 	if err := prepareFolder(workspace); err != nil {
 		return nil, err
 	}
-	s := &state{lock: flock.New(filepath.Join(dir, lockName)), snapshots: snapshot.Open(workspace.Root, filepath.Join(dir, snapshotFolder))}
+	s := &state{lock: flock.New(filepath.Join(dir, locate.LockName)), snapshots: snapshot.Open(workspace.Root, filepath.Join(dir, locate.SnapshotFolder))}
 	defer func() {
 		if err != nil {
 			s.close()

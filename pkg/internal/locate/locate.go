@@ -11,12 +11,6 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// Names inside a workspace and its state folder.
-const (
-	FolderName   = ".CodePapr"
-	DatabaseName = "project.sqlite"
-)
-
 // EnvStateDir names a folder that holds one state folder per workspace.
 const EnvStateDir = "CODEPAPR_STATE_DIR"
 

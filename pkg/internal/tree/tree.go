@@ -6,15 +6,13 @@ package tree
 import (
 	"path/filepath"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 	"github.com/codepapr/codepapr/sandbox"
 )
-
-// SpillFolder, in the state folder, holds output that was too long for a model.
-const SpillFolder = "spill"
 
 // Config describes a tree. Its paths are absolute.
 type Config struct {
@@ -69,8 +67,8 @@ func (t *Tree) ShellConfig() shell.Config {
 	return shell.Config{Root: t.Root, Caller: t.Caller, SpillDir: t.SpillDir(), Policy: t.Policy, Secrets: t.Secrets}
 }
 
-// SpillDir returns the absolute path of the SpillFolder.
-func (t *Tree) SpillDir() string { return filepath.Join(t.StateDir, SpillFolder) }
+// SpillDir returns the absolute path of the locate.SpillFolder.
+func (t *Tree) SpillDir() string { return filepath.Join(t.StateDir, locate.SpillFolder) }
 
 // Mask hides the secrets that a command may have left in a file.
 func (t *Tree) Mask(text string) string { return t.Secrets.MaskFileText(t.Caller.Env, text) }

@@ -211,7 +211,7 @@ func TestUsersGitSettings(t *testing.T) {
 func TestStateIsOutsideTheTreeWhateverItsIgnoreFileSays(t *testing.T) {
 	p := newProject(t)
 	p.Write(".CodePapr/.gitignore", "config.toml\n")
-	for _, name := range []string{"project.sqlite", "project.sqlite-wal", "snapshots/pack", "spill/1", "tui/h", "host.log.1", "config.toml", "skills/tui/SKILL.md"} {
+	for _, name := range []string{"project.sqlite", "project.sqlite-wal", "snapshots/pack", "spill/1", "tui/h", "host.log.1", "host.lock", "config.toml", "skills/tui/SKILL.md"} {
 		p.Touch(".CodePapr/" + name)
 	}
 	p.Touch("spill/x")

@@ -81,7 +81,7 @@ func (r *Rules) source(dir string, hasGitFiles bool) source {
 	}
 	abs := filepath.Join(r.top, filepath.FromSlash(dir))
 	file := filepath.Join(abs, ".gitignore")
-	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && filepath.Base(abs) != StateFolder {
+	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && filepath.Base(abs) != locate.FolderName {
 		src.gitignore = git.ReadText(file)
 	}
 	if dir == "" || git.IsTop(abs) {

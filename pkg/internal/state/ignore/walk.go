@@ -13,10 +13,9 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-)
 
-// StateFolder holds the host's state beside files that users write.
-const StateFolder = ".CodePapr"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+)
 
 // An Entry is a file, link, folder or special file that a walk found.
 type Entry struct {
@@ -136,7 +135,7 @@ func (r *Rules) classify(found []fs.DirEntry, partial bool, self Entry, s *scope
 	entries := make([]Entry, 0, len(found))
 	for _, d := range found {
 		name := d.Name()
-		if name == ".git" || self.Name == StateFolder && isState(name) {
+		if name == ".git" || self.Name == locate.FolderName && locate.IsStateFile(name) {
 			continue
 		}
 		path := dir + name
@@ -149,12 +148,4 @@ func (r *Rules) classify(found []fs.DirEntry, partial bool, self Entry, s *scope
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, s
-}
-
-func isState(name string) bool {
-	switch name {
-	case ".gitignore", "snapshots", "spill", "tui":
-		return true
-	}
-	return strings.HasPrefix(name, "project.sqlite") || strings.HasPrefix(name, "host.log")
 }

@@ -70,7 +70,7 @@ func (s *Store) newFilter(scope Scope) (f filter, err error) {
 	}
 	// The user may have moved the state to a folder of the tree.
 	files := append([]string{s.dir}, scope.ExcludeFiles...)
-	if state := filepath.Dir(s.dir); filepath.Base(state) != ignore.StateFolder {
+	if state := filepath.Dir(s.dir); filepath.Base(state) != locate.FolderName {
 		files = append(files, state)
 	}
 	for file := range s.Relative(files) {

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
 
 // An Omission is why a snapshot names a file but does not hold its content.
@@ -86,7 +86,7 @@ func (c child) isIncidental() bool {
 	if c.tree == nil || len(c.tree.children) > 0 {
 		return false
 	}
-	return c.Ignored || c.name == ignore.StateFolder || c.name == bytecodeFolder || errors.Is(c.tree.err, fs.ErrNotExist)
+	return c.Ignored || c.name == locate.FolderName || c.name == bytecodeFolder || errors.Is(c.tree.err, fs.ErrNotExist)
 }
 
 // loadTree takes from loaded the folders that it has, and adds the others.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
-	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -88,7 +88,7 @@ func (p *pursuit) reopenFolders(ctx context.Context) error {
 // keep saves changes as a patch, and returns its path. They may be a person's
 // work, and no step of the ledger holds them.
 func (p *pursuit) keep(changes []snapshot.Change) (string, error) {
-	file, err := shell.CreateKept(filepath.Join(p.Run.StateDir, tree.SpillFolder))
+	file, err := shell.CreateKept(filepath.Join(p.Run.StateDir, locate.SpillFolder))
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
 )
@@ -129,7 +128,7 @@ func (r *repository) linkIn(ctx context.Context, copied *os.Root, entries []inde
 // of that name, its entries are linked instead.
 func (r *repository) link(copied *os.Root, name string) error {
 	names := strings.Split(name, "/")
-	if slices.Contains(names, ".git") || slices.Contains(names, ignore.StateFolder) {
+	if slices.Contains(names, ".git") || slices.Contains(names, locate.FolderName) {
 		return nil
 	}
 	for i := 1; i < len(names); i++ {
