@@ -3,6 +3,7 @@ version: "2"
 run:
   tests: true
   build-tags:
+    - full
     - live
 
 linters:

@@ -1,4 +1,4 @@
-.PHONY: build install uninstall dist generate tools test torture bench lint demo eval test-live
+.PHONY: build install uninstall dist generate tools test test-all torture bench lint demo eval test-live
 
 PREFIX ?= /usr/local
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
@@ -36,25 +36,28 @@ generate:
 tools:
 	.ci/install
 
+# The core tier needs only Go, git, make and bash. Most scripts wait more than they compute, so many run at once.
 test:
-	@.ci/install --check
-	go test -race -timeout 45m ./...
+	CGO_ENABLED=0 go test -parallel 8 ./...
+
+test-all: tools
+	CGO_ENABLED=1 go test -tags full -race -timeout 45m ./...
 
 # BENCH narrows them, as in: make bench BENCH=Overhead
 BENCH = .
 bench:
-	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' -p 1 -timeout 60m ./...
+	CGO_ENABLED=0 go test -tags full -run '^$$' -bench '$(BENCH)' -p 1 -timeout 60m ./...
 
-# "make test" has a short run of this.
+# "make test-all" has a short run of this.
 SEED = 1
 torture:
-	go test ./pkg/internal/testing/e2e -run 'Torture|Scripts/survival' -count=1 -timeout 60m -v -seed $(SEED) -kills 500 -turns 10000 -floods
+	go test -tags full ./pkg/internal/testing/e2e -run 'Torture|Scripts/survival' -count=1 -timeout 60m -v -seed $(SEED) -kills 500 -turns 10000 -floods
 	go test ./pkg/host ./pkg/internal/loop/agent ./pkg/internal/tree/shell ./pkg/internal/state/ignore -run Panic -count=1
 
 lint:
 	golangci-lint run ./...
 	cd testdata/demo/project && golangci-lint run ./...
-	for os in linux darwin windows; do GOOS=$$os CGO_ENABLED=0 go vet -tags live ./... || exit; done
+	for os in linux darwin windows; do GOOS=$$os CGO_ENABLED=0 go vet -tags full,live ./... || exit; done
 
 demo: build
 	@testdata/demo/run.sh ./codepapr

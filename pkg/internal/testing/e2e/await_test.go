@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -80,23 +79,16 @@ type process struct {
 	command string
 }
 
-// listProcesses leaves out zombies, which a container's init may never collect.
-func listProcesses() ([]process, error) {
-	output, err := exec.Command("ps", "-A", "-ww", "-o", "pid=", "-o", "stat=", "-o", "args=").Output()
-	if err != nil {
-		return nil, fmt.Errorf("ps: %w", err)
+// cmdPs prints the command line of every process.
+//
+//	ps
+func cmdPs(ts *testscript.TestScript, args []string) {
+	if len(args) != 0 {
+		ts.Fatalf("usage: ps")
 	}
-	var processes []process
-	for line := range strings.Lines(string(output)) {
-		fields := strings.Fields(line)
-		if len(fields) < 3 || strings.HasPrefix(fields[1], "Z") {
-			continue
-		}
-		pid, err := strconv.Atoi(fields[0])
-		if err != nil {
-			return nil, fmt.Errorf("ps: %w", err)
-		}
-		processes = append(processes, process{pid, strings.Join(fields[2:], " ")})
+	processes, err := listProcesses()
+	ts.Check(err)
+	for _, p := range processes {
+		fmt.Fprintln(ts.Stdout(), p.command)
 	}
-	return processes, nil
 }

@@ -1,3 +1,5 @@
+//go:build full
+
 package e2e
 
 import (
@@ -32,19 +34,19 @@ func TestSandboxOnOtherMachines(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const stage = `mkdir -p "$1/pkg/internal/testing/e2e" "$1/testdata/scripts" "$1/protocol" && cp -R "$2/testdata/scripts/sandbox" "$1/testdata/scripts" &&
+	const stage = `mkdir -p "$1/pkg/internal/testing/e2e" "$1/testdata/scripts-full" "$1/protocol" && cp -R "$2/testdata/scripts-full/sandbox" "$1/testdata/scripts-full" &&
 		cp "$2/protocol/schema.json" "$1/protocol" && cp "$3" "$1/e2e.test" && chmod -R a+rX "$1/.."`
 	if output, err := exec.Command("sh", "-c", stage, "sh", copied, tools.repo, self).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	rerun := func(t *testing.T, level string, ordinary bool) {
 		t.Parallel()
-		argv := []string{filepath.Join(copied, "e2e.test"), "-test.run=^TestScripts$"}
+		argv := []string{filepath.Join(copied, "e2e.test"), "-test.run=^TestFullScripts$"}
 		if level == "landlock" {
 			argv = append(refuseNamespaces[:len(refuseNamespaces):len(refuseNamespaces)], argv...)
 		}
 		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Dir = filepath.Join(copied, "pkg", "internal", "e2e")
+		cmd.Dir = filepath.Join(copied, "pkg", "internal", "testing", "e2e")
 		cmd.Env = []string{envBinary + "=" + tools.binary, envLevel + "=" + level, "GOROOT=" + tools.goRoot}
 		if ordinary {
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/client"
 	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
-	"github.com/codepapr/codepapr/pkg/internal/testing/testtools"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -136,14 +135,4 @@ func (r *rig) eventsOf(c *client.Client, runID string) (events []protocol.Event)
 		events = append(events, event)
 	}
 	return events
-}
-
-// program returns the path of one that "make tools" installs.
-func program(t testing.TB, name string) string {
-	t.Helper()
-	path, err := testtools.Find(name)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
 }

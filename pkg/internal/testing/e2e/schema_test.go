@@ -62,12 +62,25 @@ func TestSchemaRefusesWhatTheHostNeverSends(t *testing.T) {
 	}
 }
 
+// listingServer is an MCP server that lists one tool, and knows no other method.
+const listingServer = `id='"id":([0-9]+)'
+while read -r line; do
+	[[ $line =~ $id ]] || continue
+	case $line in
+	*'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"fs","version":"1"}}' ;;
+	*'"tools/list"'*) reply='"result":{"tools":[{"name":"create_directory","inputSchema":{"type":"object"}}]}' ;;
+	*) reply='"error":{"code":-32601,"message":"no such method"}' ;;
+	esac
+	echo '{"jsonrpc":"2.0","id":'"${BASH_REMATCH[1]},$reply}"
+done`
+
 // A wire checks all that passes it, so this only has to make every method pass.
 func TestEveryMethodFitsTheSchema(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.write(".CodePapr/apps/a/manifest.json", `{"spec":"papr/0.1","agents":[{"name":"b"}]}`)
-	r.write(".mcp.json", `{"mcpServers":{"fs":{"command":"`+program(t, "mcp-server-filesystem")+`","args":["."]}}}`)
+	r.write(".mcp.json", `{"mcpServers":{"fs":{"command":"bash","args":["server.sh"]}}}`)
+	r.write("server.sh", listingServer)
 	r.write("../outside", "note")
 	r.replies(`{"calls":[{"name":"read","input":{"path":"../outside"}},{"name":"question","input":{"question":"Which?"}},`+
 		`{"name":"mcp__fs__create_directory","input":{"path":"made"}},{"name":"ping","input":{}},{"name":"write","input":{"path":"f","content":"x"}}]}`,

@@ -1,9 +1,10 @@
 //go:build unix
 
 // Package e2e drives the real codepapr binary with the testscripts in
-// testdata/scripts/TOPIC. To run one:
+// testdata/scripts/TOPIC and, with the build tag "full", those in
+// testdata/scripts-full/TOPIC, which need more than Go, git, make and bash. To run one:
 //
-//	go test ./pkg/internal/testing/e2e -run Scripts/goal/stalled
+//	go test ./pkg/internal/testing/e2e -run Scripts/goal/rollback
 //
 // A script starts in $WORK/ws, an empty git repository, so files of its archive
 // that are named ws/... lie in the workspace and the others outside. Its
@@ -25,16 +26,19 @@ import (
 // root is the checkout, seen from this package.
 const root = "../../../.."
 
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runTopics(t, "scripts") }
+
+// runTopics runs the scripts of every topic in a folder under testdata.
+func runTopics(t *testing.T, folder string) {
 	t.Parallel()
-	topics, err := os.ReadDir(filepath.Join(root, "testdata", "scripts"))
+	topics, err := os.ReadDir(filepath.Join(root, "testdata", folder))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, topic := range topics {
 		t.Run(topic.Name(), func(t *testing.T) {
 			t.Parallel()
-			runScripts(t, filepath.Join("scripts", topic.Name()))
+			runScripts(t, filepath.Join(folder, topic.Name()))
 		})
 	}
 }
@@ -67,6 +71,7 @@ func runScripts(t *testing.T, folder string, extraEnv ...string) {
 			"lines":    cmdLines,
 			"requests": cmdRequests,
 			"terminal": positive(cmdTerminal),
+			"ps":       positive(cmdPs),
 		},
 	})
 }
