@@ -15,6 +15,8 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 )
 
 //go:embed page.js
@@ -30,7 +32,7 @@ const (
 	hangPatience = 3 * time.Second
 )
 
-// Client is one run's way to its session's browser. A selector is CSS, or a
+// Client drives a session's browser for one run. A selector is CSS, or a
 // mark such as @3 from the page's text. A refusal is an *agent.Denied.
 type Client struct {
 	Pool    *Pool
@@ -145,11 +147,7 @@ func (c *Client) Console(ctx context.Context) (string, error) {
 }
 
 // Close ends the browser, if there is one, and its profile with it.
-func (c *Client) Close() {
-	c.Pool.mu.Lock()
-	defer c.Pool.mu.Unlock()
-	c.Pool.drop(c.Session)
-}
+func (c *Client) Close() { c.Pool.browsers.Stop(c.Session, errClosed) }
 
 // Try starts and ends a browser that can reach no host, and returns its name and version.
 func Try(ctx context.Context, launch Launch) (string, error) {
@@ -183,32 +181,28 @@ func (c *Client) onPage(ctx context.Context, do action) (string, error) {
 }
 
 func (c *Client) call(ctx context.Context, launch Launch, mayStart bool, do action) (string, error) {
-	k, err := c.Pool.take(c.Session, launch, mayStart)
+	b, err := c.Pool.take(c.Session, launch, mayStart)
 	if err != nil {
 		return "", err
 	}
-	defer c.Pool.release(k)
-	select {
-	case <-k.ready:
-	case <-k.life.Done():
-		return "", context.Cause(k.life)
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
+	defer c.Pool.release(b)
+	if _, err := pool.Await(ctx, b.Life, b.ready); err != nil {
+		return "", err
 	}
-	tab, cancel := context.WithTimeout(k.tab, c.Timeout)
+	tab, cancel := context.WithTimeout(b.tab, c.Timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	text, err := do(tab, k.browser)
+	text, err := do(tab, b)
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case k.life.Err() != nil:
-		err = context.Cause(k.life)
+	case b.Life.Err() != nil:
+		err = context.Cause(b.Life)
 	case tab.Err() != nil:
-		err = fmt.Errorf("there was no answer within %v, which is web_timeout%s", c.Timeout, k.recover())
+		err = fmt.Errorf("there was no answer within %v, which is web_timeout%s", c.Timeout, b.recover())
 	}
-	return strings.TrimSpace(strings.Join(append(k.page.takeNotes(), text), "\n")), err
+	return strings.TrimSpace(strings.Join(append(b.page.takeNotes(), text), "\n")), err
 }
 
 // recover stops a load that takes too long, or else ends a browser whose page hangs, and then says so.
@@ -218,7 +212,7 @@ func (b *browser) recover() string {
 	if chromedp.Do(tab, chromedp.Stop(), chromedp.Evaluate[chromedp.Void]("0")) == nil {
 		return ""
 	}
-	b.close()
+	b.Stop(errClosed)
 	return "; the page hangs, so the browser was closed"
 }
 

@@ -91,7 +91,7 @@ func (b *browser) guard() error {
 func (b *browser) judge(paused *fetch.EventRequestPaused) {
 	address, err := requested(paused.Request.URL)
 	if err == nil {
-		err = b.launch.permit(b.life, address)
+		err = b.launch.permit(b.Life, address)
 	}
 	if err == nil {
 		_, _ = chromedp.CallBrowser(b.tab, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: paused.RequestID})

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 	"github.com/codepapr/codepapr/sandbox"
 )
 
@@ -20,7 +20,10 @@ const maxIdle = 4
 // idleLife is how long a browser stays after its last call.
 const idleLife = 15 * time.Minute
 
-var errNoPage = errors.New("no page is open; use the action open")
+var (
+	errNoPage = errors.New("no page is open; use the action open")
+	errClosed = errors.New("the browser was closed")
+)
 
 // Launch says how to start a browser. Its Policy must have a Workspace without links.
 type Launch struct {
@@ -39,94 +42,39 @@ func (l Launch) serves(other Launch) bool {
 
 // Pool keeps the browsers of a workspace's sessions. The zero value is ready,
 // and must be closed. It is safe for concurrent use, but for two calls of one session.
-type Pool struct {
-	mu     sync.Mutex
-	kept   map[string]*kept
-	closed bool
-}
-
-type kept struct {
-	*browser
-	// idleSince is zero during a call.
-	idleSince time.Time
-	expiry    *time.Timer
-}
+type Pool struct{ browsers pool.Pool[*browser] }
 
 // Close ends every browser, and returns once they are gone.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	all := p.kept
-	p.kept, p.closed = nil, true
-	p.mu.Unlock()
-	var ending sync.WaitGroup
-	for _, k := range all {
-		ending.Go(k.close)
-	}
-	ending.Wait()
-}
-
-func (k *kept) close() {
-	k.expiry.Stop()
-	k.browser.close()
-}
+func (p *Pool) Close() { p.browsers.Close() }
 
 // take returns the session's browser, which must be given back with release.
 // If none is left that serves launch, it starts one only when told to.
-func (p *Pool) take(session string, launch Launch, mayStart bool) (*kept, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		return nil, errors.New("the host is stopping")
+func (p *Pool) take(session string, launch Launch, mayStart bool) (*browser, error) {
+	missing := errNoPage
+	if old, found := p.browsers.Find(session); found && (old.Ended() || !old.launch.serves(launch)) {
+		p.browsers.Stop(session, errors.New("the browser was closed, as the session or its settings have changed"))
+		missing = fmt.Errorf("%w: %w", context.Cause(old.Life), errNoPage)
 	}
-	k, missing := p.kept[session], errNoPage
-	if k != nil && (k.life.Err() != nil || !k.launch.serves(launch)) {
-		k.end(errors.New("the browser was closed, as the session or its settings have changed"))
-		missing = fmt.Errorf("%w: %w", context.Cause(k.life), errNoPage)
-		p.drop(session)
-		k = nil
+	var create func() *browser
+	if mayStart {
+		create = func() *browser { return newBrowser(launch) }
 	}
-	if k == nil {
-		if !mayStart {
-			return nil, missing
-		}
-		b := start(launch)
-		k = &kept{browser: b, expiry: time.AfterFunc(idleLife, func() {
-			b.end(fmt.Errorf("the browser was closed after %v without a call", idleLife))
-		})}
-		if p.kept == nil {
-			p.kept = map[string]*kept{}
-		}
-		p.kept[session] = k
+	b, _, err := p.browsers.Get(session, create)
+	switch {
+	case errors.Is(err, pool.ErrMissing):
+		return nil, missing
+	case err != nil:
+		return nil, err
 	}
-	k.expiry.Stop()
-	k.idleSince = time.Time{}
-	return k, nil
+	b.expiry.Stop()
+	return b, nil
 }
 
 // release also ends the least recently used browser, if there is one too many.
-func (p *Pool) release(k *kept) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	k.idleSince = time.Now()
-	k.expiry.Reset(idleLife)
-	idle, oldest := 0, ""
-	for session, other := range p.kept {
-		if other.idleSince.IsZero() {
-			continue
-		}
-		if idle++; idle == 1 || other.idleSince.Before(p.kept[oldest].idleSince) {
-			oldest = session
-		}
-	}
-	if idle > maxIdle {
-		p.drop(oldest)
-	}
-}
-
-// drop ends a session's browser, if it has one. The caller holds mu.
-func (p *Pool) drop(session string) {
-	if k := p.kept[session]; k != nil {
-		k.close()
-		delete(p.kept, session)
+func (p *Pool) release(b *browser) {
+	b.expiry.Reset(idleLife)
+	p.browsers.Release(b)
+	for _, old := range p.browsers.Trim(maxIdle, (*browser).Idle) {
+		old.Stop(errClosed)
 	}
 }

@@ -62,7 +62,7 @@ func (b *browser) watchPage() error {
 		p.follow(event)
 		switch event := event.(type) {
 		case *inspector.EventTargetCrashed:
-			b.end(errors.New("the page crashed, and the browser was closed"))
+			b.End(errors.New("the page crashed, and the browser was closed"))
 		case *page.EventJavascriptDialogOpening: // it would stop the page
 			go func() {
 				_, _ = chromedp.Call(b.tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true, PromptText: event.DefaultPrompt})

@@ -15,11 +15,12 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// Client is one turn's way to the servers. It is safe for concurrent use.
+// Client asks the servers on behalf of one turn. It is safe for concurrent use.
 type Client struct {
 	Pool  *Pool
 	Files *workspace.Files
@@ -51,7 +52,7 @@ type Place struct {
 }
 
 // Idle reports, at no cost, that the host runs no server at all.
-func (c *Client) Idle() bool { return c.Pool.empty() }
+func (c *Client) Idle() bool { return c.Pool.servers.Empty() }
 
 // Outdated returns the files that have changed since this client last asked about them.
 func (c *Client) Outdated() (names []string) {
@@ -120,7 +121,7 @@ func (c *Client) visit(ctx context.Context, name string, ask func(context.Contex
 	if err != nil {
 		return err
 	}
-	// A slip of the model's starts nothing.
+	// Start no server for a file that cannot be read.
 	if _, err := readText(c.Files, name); err != nil {
 		return err
 	}
@@ -134,7 +135,7 @@ func (c *Client) visit(ctx context.Context, name string, ask func(context.Contex
 }
 
 func (c *Client) visitServer(ctx context.Context, s *server, path string, ask func(context.Context, *visit) error) error {
-	if _, err := await(ctx, s, s.turn); err != nil {
+	if _, err := pool.Await(ctx, s.Life, s.turn); err != nil {
 		return err
 	}
 	defer func() { s.turn <- struct{}{} }()

@@ -5,12 +5,10 @@ package lsp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 	"github.com/codepapr/codepapr/sandbox"
 )
 
@@ -24,7 +22,7 @@ type Launch struct {
 	Policy  sandbox.Policy
 }
 
-// key leaves out what matters to the caller alone.
+// key leaves out the settings that do not affect the server, such as timeouts.
 func (l Launch) key() string {
 	l.Server.Timeout, l.Server.EditWait, l.Server.Origin = 0, 0, ""
 	key, _ := json.Marshal(l) // strings, numbers and valid JSON
@@ -33,27 +31,10 @@ func (l Launch) key() string {
 
 // Pool holds the running servers of one workspace. The zero value is ready. It
 // is safe for concurrent use, and must be closed.
-type Pool struct {
-	mu     sync.Mutex
-	closed bool
-	// servers has the most recently used last.
-	servers []*server
-	// alive counts servers until their processes are gone.
-	alive sync.WaitGroup
-}
-
-var errClosed = errors.New("the host is stopping")
+type Pool struct{ servers pool.Pool[*server] }
 
 // Close ends every server, and returns once their processes are gone.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	p.closed = true
-	for _, s := range p.servers {
-		s.end(errClosed)
-	}
-	p.mu.Unlock()
-	p.alive.Wait()
-}
+func (p *Pool) Close() { p.servers.Close() }
 
 // Try starts a server that is shared with nobody, and ends it once it has answered.
 func Try(ctx context.Context, launch Launch) error {
@@ -61,50 +42,29 @@ func Try(ctx context.Context, launch Launch) error {
 	defer alone.Close()
 	s, err := alone.get(launch)
 	if err == nil {
-		_, err = await(ctx, s, s.turn)
+		_, err = pool.Await(ctx, s.Life, s.turn)
 	}
 	return err
 }
 
-func (p *Pool) empty() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return len(p.servers) == 0
-}
-
 // running returns the live server of launch, or nil.
 func (p *Pool) running(launch Launch) *server {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.find(launch.key())
-}
-
-func (p *Pool) find(key string) *server {
-	p.servers = slices.DeleteFunc(p.servers, func(s *server) bool { return s.life.Err() != nil })
-	at := slices.IndexFunc(p.servers, func(s *server) bool { return s.key == key })
-	if at < 0 {
-		return nil
+	if s, found := p.servers.Find(launch.key()); found && !s.Ended() {
+		return s
 	}
-	s := p.servers[at]
-	p.servers = append(slices.Delete(p.servers, at, at+1), s)
-	return s
+	return nil
 }
 
 // get returns the server of launch, which may still be starting.
 func (p *Pool) get(launch Launch) (*server, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.closed {
-		return nil, errClosed
+	s, _, err := p.servers.Get(launch.key(), func() *server { return newServer(launch) })
+	if err != nil {
+		return nil, err
 	}
-	if s := p.find(launch.key()); s != nil {
-		return s, nil
+	// Release at once: maxServers also ends a server that is in use.
+	p.servers.Release(s)
+	for _, old := range p.servers.Trim(maxServers, func(s *server) bool { return !s.Ended() }) {
+		old.End(fmt.Errorf("%s was ended, as at most %d language servers run", old.name, maxServers))
 	}
-	if len(p.servers) >= maxServers {
-		p.servers[0].end(fmt.Errorf("%s was ended, as at most %d language servers run", p.servers[0].name, maxServers))
-	}
-	s := newServer(launch)
-	p.servers = append(p.servers, s)
-	p.alive.Go(s.run)
 	return s, nil
 }

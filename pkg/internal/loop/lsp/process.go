@@ -2,72 +2,47 @@ package lsp
 
 import (
 	"bufio"
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
-	"github.com/codepapr/codepapr/sandbox"
 )
 
 const (
 	maxFrameBytes = 8 << 20
 	// maxUnread is the most messages that may wait for a server to read them.
 	maxUnread = 4096
-	// exitGrace bounds the wait for the last words of a server that has exited.
-	exitGrace = 5 * time.Second
 )
 
-// run owns the server's processes, and returns once they are gone.
-func (s *server) run() {
-	var pipes [3]struct{ read, write *os.File }
-	for i := range pipes {
-		read, write, err := os.Pipe()
-		if err != nil {
-			s.end(fmt.Errorf("%s cannot be started: %w", s.name, err))
-			return
-		}
-		defer read.Close()
-		defer write.Close()
-		pipes[i].read, pipes[i].write = read, write
+// Run implements pool.Runner.
+func (s *server) Run() error {
+	pipes, err := pool.OpenPipes()
+	if err != nil {
+		return fmt.Errorf("%s cannot be started: %w", s.name, err)
 	}
-	stdin, stdout, stderr := pipes[0], pipes[1], pipes[2]
-	// Whatever changes after this, the server is told of.
-	if _, err := s.tree.changes(s.life); err != nil {
-		s.end(err)
-		return
+	defer pipes.Close()
+	// Record the state of the files now, so that the server is told of every later change.
+	if _, err := s.tree.changes(s.Life); err != nil {
+		return err
 	}
-	streams := &stream{ReadCloser: stdout.read, server: s, unread: make(chan []byte, maxUnread)}
+	streams := &stream{ReadCloser: pipes.Stdout, server: s, unread: make(chan []byte, maxUnread)}
 	s.peer = rpc.NewPeer(rpc.Headed(streams, maxFrameBytes))
-	go streams.feed(stdin.write)
+	go streams.feed(pipes.Stdin)
 	go s.listen()
 	go s.initialize()
-	said := make(chan string, 1)
-	go func() { said <- gist(stderr.read) }()
-
-	supervisor, command := sandbox.Supervisor{Policy: s.launch.Policy}, s.launch.Command
-	command.Stdin, command.Stdout, command.Stderr = stdin.read, stdout.write, stderr.write
-	code, err := supervisor.Run(s.life, command)
-	supervisor.Close()
-	if err != nil {
-		s.end(fmt.Errorf("%s cannot be started: %w", s.name, err))
-		return
+	// End before the pipes close, or their reader would end it with a vaguer reason.
+	if exit, err := pipes.Run(s.Life, s.launch.Policy, s.launch.Command, gist); err != nil {
+		s.End(fmt.Errorf("%s cannot be started: %w", s.name, err))
+	} else {
+		s.End(fmt.Errorf("%s %s", s.name, exit))
 	}
-	_ = stderr.write.Close() // so that gist comes to the end
-	var words string
-	select {
-	case words = <-said:
-	case <-time.After(exitGrace): // a process that escaped holds the pipe
-	}
-	s.end(errors.New(strings.TrimSuffix(fmt.Sprintf("%s exited with code %d: %s", s.name, code, words), ": ")))
+	return nil
 }
 
 func (s *server) listen() {
-	s.end(fmt.Errorf("%s was ended: %w", s.name, s.peer.Serve(s.handle)))
+	s.End(fmt.Errorf("%s was ended: %w", s.name, s.peer.Serve(s.handle)))
 }
 
 // gist reads a server's log to its end, and returns the first and the last lines.
@@ -96,18 +71,18 @@ type stream struct {
 	unread chan []byte
 }
 
-// Write keeps message.
+// Write queues message without copying it.
 func (s *stream) Write(message []byte) (int, error) {
 	select {
 	case s.unread <- message:
 		return len(message), nil
 	default:
-		s.server.end(fmt.Errorf("%s was ended: it has left %d messages unread, which is the limit", s.server.name, maxUnread))
+		s.server.End(fmt.Errorf("%s was ended: it has left %d messages unread, which is the limit", s.server.name, maxUnread))
 		return 0, io.ErrClosedPipe
 	}
 }
 
-// Close leaves the pipes to run.
+// Close does nothing, since Run closes the pipes.
 func (*stream) Close() error { return nil }
 
 func (s *stream) feed(stdin io.Writer) {
@@ -115,20 +90,8 @@ func (s *stream) feed(stdin io.Writer) {
 		select {
 		case message := <-s.unread:
 			_, _ = stdin.Write(message) // fails only once the server has ended
-		case <-s.server.life.Done():
+		case <-s.server.Life.Done():
 			return
 		}
 	}
-}
-
-// await returns once done is, or with the reason why ctx or the server ended.
-func await[T any](ctx context.Context, s *server, done <-chan T) (value T, err error) {
-	select {
-	case value = <-done:
-	case <-s.life.Done():
-		err = context.Cause(s.life)
-	case <-ctx.Done():
-		err = context.Cause(ctx)
-	}
-	return value, err
 }

@@ -27,8 +27,8 @@ func (s *server) addChangedTexts(files *workspace.Files, changes []fileChange, t
 		}
 	}
 	if len(paths)-len(s.documents) > maxRustChanges {
-		s.end(fmt.Errorf("%s must start again, as over %d files have changed; ask once more", s.name, maxRustChanges))
-		return context.Cause(s.life)
+		s.End(fmt.Errorf("%s must start again, as over %d files have changed; ask once more", s.name, maxRustChanges))
+		return context.Cause(s.Life)
 	}
 	for _, path := range paths {
 		if texts[path] != nil {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -36,11 +37,10 @@ const clientCapabilities = `{
 
 // server is one language server, from its start to its end.
 type server struct {
-	name, key string
-	launch    Launch
-	// life ends with the server. Its cause is a sentence for the model.
-	life    context.Context
-	end     context.CancelCauseFunc
+	// The reason for which Life ends is a sentence for the model.
+	pool.Member
+	name    string
+	launch  Launch
 	peer    *rpc.Peer
 	pending atomic.Int32
 
@@ -73,12 +73,10 @@ type heard struct {
 }
 
 func newServer(launch Launch) *server {
-	s := &server{
-		name: launch.Server.Name, key: launch.key(), launch: launch, tree: tree{launch: launch},
+	return &server{
+		name: launch.Server.Name, launch: launch, tree: tree{launch: launch},
 		turn: make(chan struct{}, 1), documents: map[string]document{}, news: make(chan struct{}),
 	}
-	s.life, s.end = context.WithCancelCause(context.Background())
-	return s
 }
 
 func (s *server) folders() []folder {
@@ -87,14 +85,14 @@ func (s *server) folders() []folder {
 
 func (s *server) initialize() {
 	limit := max(s.launch.Server.Timeout, time.Minute)
-	ctx, cancel := context.WithTimeoutCause(s.life, limit, fmt.Errorf("%s did not start within %v", s.name, limit))
+	ctx, cancel := context.WithTimeoutCause(s.Life, limit, fmt.Errorf("%s did not start within %v", s.name, limit))
 	defer cancel()
 	var result initializeResult
 	err := s.call(ctx, "initialize", initializeParams{
 		RootURI: s.folders()[0].URI, Folders: s.folders(), Capabilities: json.RawMessage(clientCapabilities), Options: s.launch.Server.Options,
 	}, &result)
 	if err != nil {
-		s.end(err)
+		s.End(err)
 		return
 	}
 	s.commands, s.ownName = result.Capabilities.Commands.Commands, result.ServerInfo.Name
@@ -127,7 +125,7 @@ func (s *server) call(ctx context.Context, method string, params, result any) er
 		case refusal.Code != codeContentModified && refusal.Code != codeServerCancelled:
 			return fmt.Errorf("%s: %.2000s", s.name, refusal.Message)
 		}
-		if _, err := await(ctx, s, time.After(50*time.Millisecond)); err != nil {
+		if _, err := pool.Await(ctx, s.Life, time.After(50*time.Millisecond)); err != nil {
 			return err
 		}
 	}
@@ -136,20 +134,20 @@ func (s *server) call(ctx context.Context, method string, params, result any) er
 // callOnce counts a call as pending until it is answered, also when ctx has given up on it.
 func (s *server) callOnce(ctx context.Context, method string, params any) (json.RawMessage, error) {
 	if s.pending.Add(1) > maxPending {
-		s.end(fmt.Errorf("%s was ended: it has left %d calls unanswered, which is the limit", s.name, maxPending))
-		return nil, context.Cause(s.life)
+		s.End(fmt.Errorf("%s was ended: it has left %d calls unanswered, which is the limit", s.name, maxPending))
+		return nil, context.Cause(s.Life)
 	}
 	var raw json.RawMessage
 	answered, reply := make(chan error, 1), s.peer.Start(method, params)
 	go func() {
-		err := reply(s.life, &raw)
+		err := reply(s.Life, &raw)
 		s.pending.Add(-1)
 		// Without a connection the server is about to end, with a better reason.
 		if !errors.Is(err, rpc.ErrClosed) {
 			answered <- err
 		}
 	}()
-	failure, err := await(ctx, s, answered)
+	failure, err := pool.Await(ctx, s.Life, answered)
 	if err != nil {
 		return nil, err
 	}
@@ -222,7 +220,7 @@ func (s *server) until(ctx context.Context, enough func(heard) bool) (heard, err
 		if enough(h) {
 			return h, nil
 		}
-		if _, err := await(ctx, s, news); err != nil {
+		if _, err := pool.Await(ctx, s.Life, news); err != nil {
 			return h, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 )
 
 const (
@@ -30,50 +31,44 @@ var (
 // connection is one process of a server, or one session with a remote one. Once
 // ended, it is never used again. Its errors complete a sentence about the server.
 type connection struct {
+	pool.Member
 	launch Launch
-	key    string
-	// life has the reason for the end as its cause.
-	life context.Context
-	end  context.CancelCauseFunc
 	// ready is closed once client and catalog are set.
 	ready   chan struct{}
 	client  *client.Client
 	catalog atomic.Pointer[catalog]
 	// changes counts the server's notices that its tools have changed.
-	changes        atomic.Int64
-	users, pending atomic.Int32
+	changes atomic.Int64
+	pending atomic.Int32
 	// opened is set once a run has taken the catalog that the start made.
 	opened atomic.Bool
 	// status is that of the latest HTTP response.
 	status atomic.Int32
 }
 
-func newConnection(launch Launch, key string) *connection {
-	c := &connection{launch: launch, key: key, ready: make(chan struct{})}
-	c.life, c.end = context.WithCancelCause(context.Background())
-	return c
-}
-
-// run returns once the connection has ended, and its processes are gone.
-func (c *connection) run() {
+// Run implements pool.Runner.
+func (c *connection) Run() error {
 	if c.launch.Server.Transport == config.MCPStdio {
-		c.runProcess()
-	} else {
-		c.runRemote()
+		return c.runProcess()
 	}
+	t, err := c.remoteTransport()
+	if err == nil {
+		c.serve(t)
+	}
+	return err
 }
 
 // serve speaks through t until the connection ends.
 func (c *connection) serve(t transport.Interface) {
 	ctx, cancel := c.startupLimit(context.Background())
 	defer cancel()
-	late := context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })
+	late := context.AfterFunc(ctx, func() { c.End(context.Cause(ctx)) })
 	if err := c.start(t); err != nil {
-		c.end(err)
+		c.End(err)
 	} else if late() {
 		close(c.ready)
 	}
-	<-c.life.Done()
+	<-c.Life.Done()
 	_ = t.Close() // nobody is left to tell
 }
 
@@ -94,7 +89,7 @@ func (limit tooLate) Error() string {
 // be told from one that is slow to start, and some exit on it.
 func (c *connection) start(t transport.Interface) error {
 	err := c.greet(t, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
-	if err != nil && c.life.Err() == nil && c.status.Load() != statusNone {
+	if err != nil && c.Life.Err() == nil && c.status.Load() != statusNone {
 		if c.greet(t, client.WithDiscoverTimeout(discoverTimeout)) == nil {
 			err = nil
 		}
@@ -102,7 +97,7 @@ func (c *connection) start(t transport.Interface) error {
 	if err != nil {
 		return c.explain(err)
 	}
-	_, err = c.list(c.life)
+	_, err = c.list(c.Life)
 	return err
 }
 
@@ -113,7 +108,7 @@ func (c *connection) greet(t transport.Interface, era client.ClientOption) error
 			c.changes.Add(1)
 		}
 	})
-	if err := c.client.Start(c.life); err != nil {
+	if err := c.client.Start(c.Life); err != nil {
 		return err
 	}
 	var request mcp.InitializeRequest
@@ -121,7 +116,7 @@ func (c *connection) greet(t transport.Interface, era client.ClientOption) error
 	if build, ok := debug.ReadBuildInfo(); ok {
 		request.Params.ClientInfo.Version = build.Main.Version
 	}
-	_, err := c.client.Initialize(c.life, request)
+	_, err := c.client.Initialize(c.Life, request)
 	return err
 }
 

@@ -39,11 +39,11 @@ func (g guarded) SetRequestHandler(handler transport.RequestHandler) {
 func (g guarded) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	c := g.c
 	if c.pending.Add(1) > maxPending {
-		c.end(errPendingLimit)
+		c.End(errPendingLimit)
 	}
 	bound, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	defer context.AfterFunc(c.Life, cancel)()
 	var response *transport.JSONRPCResponse
 	sent := make(chan error, 1)
 	// A write to a server that has stopped reading blocks whatever the context, and stays pending.
@@ -66,15 +66,15 @@ func (g guarded) SendRequest(ctx context.Context, request transport.JSONRPCReque
 		}
 		return response, nil
 	case errors.Is(err, transport.ErrMessageTooLarge):
-		c.end(errFrameLimit)
+		c.End(errFrameLimit)
 	case errors.Is(err, errSessionLost):
-		c.end(errors.New("its session ended during the call"))
+		c.End(errors.New("its session ended during the call"))
 		return nil, err
 	case errors.Is(err, transport.ErrTransportClosed):
-		<-c.life.Done() // whatever closed it is about to say why
+		<-c.Life.Done() // whatever closed it is about to say why
 	}
-	if bound.Err() != nil || c.life.Err() != nil {
-		return nil, firstCause(ctx, c.life)
+	if bound.Err() != nil || c.Life.Err() != nil {
+		return nil, firstCause(ctx, c.Life)
 	}
 	return nil, err
 }
@@ -96,7 +96,7 @@ func (g guardedHTTP) SendRequest(ctx context.Context, request transport.JSONRPCR
 		notice := mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION}
 		notice.Method, notice.Params.AdditionalFields = string(mcp.MethodNotificationCancelled), map[string]any{"requestId": request.ID}
 		go func() {
-			ctx, cancel := context.WithTimeout(g.c.life, 5*time.Second)
+			ctx, cancel := context.WithTimeout(g.c.Life, 5*time.Second)
 			defer cancel()
 			_ = g.SendNotification(ctx, notice) // the call has failed either way
 		}()

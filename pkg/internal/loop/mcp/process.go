@@ -3,74 +3,50 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/tidwall/gjson"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/sandbox"
 )
 
 // exitGrace is how long a server has to exit once its input is closed, and how
-// long its last words are waited for.
+// long the rest of its output is waited for.
 const exitGrace = time.Second
 
 // runProcess owns a stdio server's processes. Their supervisor confines nothing,
 // but it ends all that npx or a wrapper script has started, also when the host is killed.
-func (c *connection) runProcess() {
-	var readers, writers [3]*os.File
-	for i := range readers {
-		var err error
-		if readers[i], writers[i], err = os.Pipe(); err != nil {
-			c.end(err)
-			return
-		}
-		defer readers[i].Close()
-		defer writers[i].Close()
+func (c *connection) runProcess() error {
+	pipes, err := pool.OpenPipes()
+	if err != nil {
+		return err
 	}
-	command := c.launch.Command
-	command.Stdin, command.Stdout, command.Stderr = readers[0], writers[1], writers[2]
-
-	var log lastWords
-	output := &messages{frames: rpc.Lines(readers[1], maxFrameBytes), end: c.end, drained: make(chan struct{})}
-	logged := make(chan struct{})
-	go func() {
-		defer close(logged)
-		_, _ = io.Copy(&log, readers[2])
-	}()
-	go c.serve(transport.NewIO(output, writers[0], nil))
+	defer pipes.Close()
+	output := &messages{frames: rpc.Lines(pipes.Stdout, maxFrameBytes), end: c.End, drained: make(chan struct{})}
+	go c.serve(transport.NewIO(output, pipes.Stdin, nil))
 
 	running, kill := context.WithCancel(context.Background())
 	defer kill()
-	defer context.AfterFunc(c.life, func() {
-		_ = writers[0].Close()
+	defer context.AfterFunc(c.Life, func() {
+		_ = pipes.Stdin.Close()
 		time.AfterFunc(exitGrace, kill)
 	})()
-	supervisor := sandbox.Supervisor{Policy: sandbox.Policy{Level: sandbox.Off}}
-	code, err := supervisor.Run(running, command)
-	supervisor.Close()
-	if err != nil {
-		c.end(err)
-		return
+	exit, err := pipes.Run(running, sandbox.Policy{Level: sandbox.Off}, c.launch.Command, logTail)
+	if err == nil {
+		// An answer may still be in the pipe. A process that escaped may hold it open.
+		pipes.EndStdout()
+		patience, cancel := context.WithTimeout(c.Life, exitGrace)
+		defer cancel()
+		_, _ = pool.Await(patience, c.Life, output.drained)
+		err = errors.New("it " + exit)
 	}
-
-	// An answer may still be in the pipe. A process that escaped may hold it open.
-	_, _ = writers[1].Close(), writers[2].Close()
-	patience, cancel := context.WithTimeout(c.life, exitGrace)
-	defer cancel()
-	for _, done := range []chan struct{}{output.drained, logged} {
-		select {
-		case <-done:
-		case <-patience.Done():
-		}
-	}
-	c.end(errors.New(strings.TrimSuffix(fmt.Sprintf("it exited with code %d: %s", code, &log), ": ")))
+	c.End(err) // before the pipes close, which would give a vaguer reason
+	return nil
 }
 
 // messages is a server's output without its noise, in which a JSON log line with
@@ -105,29 +81,23 @@ func (m *messages) Read(buffer []byte) (int, error) {
 	return n, nil
 }
 
-// lastWords keeps the end of a server's log.
-type lastWords struct {
-	mu   sync.Mutex
-	tail []byte
-	cut  bool
-}
-
-func (w *lastWords) Write(data []byte) (int, error) {
+// logTail reads a server's log, and returns its end on one line. It leaves out a
+// first word that was cut, as half a secret cannot be masked.
+func logTail(log io.Reader) string {
 	const kept = 2_000
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.tail = append(w.tail, data...); len(w.tail) > kept {
-		w.tail, w.cut = append(w.tail[:0], w.tail[len(w.tail)-kept:]...), true
+	var tail []byte
+	cut, buffer := false, make([]byte, 32<<10)
+	for {
+		n, err := log.Read(buffer)
+		if tail = append(tail, buffer[:n]...); len(tail) > kept {
+			tail, cut = append(tail[:0], tail[len(tail)-kept:]...), true
+		}
+		if err != nil {
+			break
+		}
 	}
-	return len(data), nil
-}
-
-// String gives one line. It leaves out a first word that was cut, as half a secret cannot be masked.
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	words := strings.Fields(strings.ToValidUTF8(string(w.tail), ""))
-	if w.cut && len(words) > 0 {
+	words := strings.Fields(strings.ToValidUTF8(string(tail), ""))
+	if cut && len(words) > 0 {
 		words[0] = "..."
 	}
 	return strings.Join(words, " ")

@@ -19,15 +19,6 @@ const statusNone = -1
 // errSessionLost is the error of a request that a server refused unread, as it does after a restart.
 var errSessionLost = errors.New("it does not know its own session")
 
-func (c *connection) runRemote() {
-	t, err := c.remoteTransport()
-	if err != nil {
-		c.end(err)
-		return
-	}
-	c.serve(t)
-}
-
 func (c *connection) remoteTransport() (transport.Interface, error) {
 	server, quiet := c.launch.Server, slog.New(slog.DiscardHandler)
 	web := &http.Client{Transport: watched{c}, CheckRedirect: stayAtOrigin}
@@ -45,9 +36,9 @@ func (c *connection) remoteTransport() (transport.Interface, error) {
 	}
 	t.SetConnectionLostHandler(func(err error) {
 		if errors.Is(err, transport.ErrMessageTooLarge) {
-			c.end(errFrameLimit)
+			c.End(errFrameLimit)
 		}
-		c.end(errors.New("its connection was lost"))
+		c.End(errors.New("its connection was lost"))
 	})
 	return t, nil
 }

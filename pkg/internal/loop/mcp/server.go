@@ -27,7 +27,7 @@ func (p *Pool) Open(ctx context.Context, launch Launch) (*Server, error) {
 	starting, cancel := p.patience(ctx, launch)
 	defer cancel()
 	err := p.use(starting, launch, func(c *connection) (err error) {
-		p.late.Delete(c.key)
+		p.late.Delete(launch.key())
 		s.catalog, err = c.current(ctx, c.opened.CompareAndSwap(false, true))
 		return err
 	})
