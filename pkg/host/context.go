@@ -48,7 +48,9 @@ func (c *connection) compact(params protocol.CompactParams) (waiter, error) {
 		if err := chore.ticket.wait(ctx); err != nil {
 			return protocol.CompactResult{SessionID: id, Closing: turn.EndingOf(err).Closing()}, nil
 		}
-		if err := loop.Begin(nil); err != nil {
+		if err := loop.Begin(ctx, nil); err != nil && ctx.Err() != nil {
+			return protocol.CompactResult{SessionID: id, Closing: endingOf(ctx, err).Closing()}, nil
+		} else if err != nil {
 			return nil, err
 		}
 		return loop.Compact(ctx, &live.conversation, params)

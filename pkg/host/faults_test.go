@@ -103,7 +103,7 @@ func TestAPanicFailsItsTurnOnly(t *testing.T) {
 	outside := fmt.Sprintf(`{"name":"read","input":{"path":%q}}`, filepath.Join(t.TempDir(), "notes"))
 	inTool := func(ctx context.Context, r *run) context.Context {
 		r.loop.End()
-		if err := r.loop.Begin(buggyAsker{}); err != nil {
+		if err := r.loop.Begin(ctx, buggyAsker{}); err != nil {
 			t.Error(err)
 		}
 		return ctx

@@ -95,7 +95,7 @@ func (r *run) attempt(ctx context.Context) (ending *turn.Ending) {
 	defer r.loop.End()
 	err := r.ticket.wait(ctx)
 	if err == nil {
-		err = r.loop.Begin(r)
+		err = r.loop.Begin(ctx, r)
 	}
 	if err == nil {
 		// A goal still gets its reports and its rollback.

@@ -22,15 +22,14 @@ func (c *connection) startTurn(params protocol.TurnParams) (*run, error) {
 }
 
 func (c *connection) launchTurn(params protocol.TurnParams, needs turn.Needs) (*run, error) {
+	if c.strayed() {
+		needs.ForceAsk = "nothing is changed in " + c.caller.Dir + " unless it is named with -C, so the mode is ask"
+	}
 	r, err := c.prepare(protocol.KindTurn, params.RunParams, turn.PromptBytes(params), needs)
 	if err != nil {
 		return nil, err
 	}
 	r.loop.Overlays = &c.host.overlays
-	if settings := r.loop.Settings; c.strayed() && settings.Mode == protocol.ModeAgent {
-		settings.Mode = protocol.ModeAsk
-		settings.Warnings = append(settings.Warnings, "nothing is changed in "+c.caller.Dir+" unless it is named with -C, so the mode is ask")
-	}
 	title := cmp.Or(params.Text, params.Piped)
 	if params.Typed {
 		if params.Text, err = r.loop.Expand(params.Text); err != nil {
@@ -67,17 +66,15 @@ func (c *connection) startGoal(params protocol.GoalParams) (*run, error) {
 		return nil, protocol.Errorf(protocol.ExitUsage, "a goal does not work in %s unless that is asked for", c.caller.Dir).
 			WithHint("change to the project's folder, or name the folder with -C")
 	}
-	r, err := c.prepare(protocol.KindGoal, params.RunParams, len(params.Objective), turn.Needs{Worker: true, Verifier: spec.Verifier})
+	needs := turn.Needs{Worker: true, Verifier: spec.Verifier, Dir: progress.Dir, DefaultTimeout: goal.DefaultTimeout}
+	r, err := c.prepare(protocol.KindGoal, params.RunParams, len(params.Objective), needs)
 	if err != nil {
 		return nil, err
 	}
-	r.loop.Settings.Timeout = cmp.Or(r.loop.Settings.Timeout, goal.DefaultTimeout)
 	j, err := newJob(r, spec, progress, params.Reports)
 	if err != nil {
 		return nil, err
 	}
-	// Flags were read from this caller's folder. A resumed goal works on in its own.
-	r.loop.Caller.Dir = progress.Dir
 	return r, c.launchJob(r, j, params.RunParams)
 }
 

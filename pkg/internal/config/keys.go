@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -24,7 +26,7 @@ const (
 )
 
 // keySource is where a provider's key comes from: one of text, variable, file
-// and command, or none. text also keeps what a file or a command gave.
+// and command, or none.
 type keySource struct {
 	text, variable, file, command string
 	// optional is set where a server may want no key.
@@ -45,23 +47,66 @@ func (k keySource) settings() (names []string) {
 	return names
 }
 
-// Authorize adds its provider's key and headers to an endpoint. A file is read,
-// or a command run, once for the run. The error is a *protocol.Error.
-func (s *Settings) Authorize(e Endpoint) (_ Endpoint, err error) {
+// Keyring holds the keys that one run has read from files, commands and header
+// variables. Only Keys may be called concurrently.
+type Keyring struct {
+	// Warnings are about the endpoints that were authorized, one sentence each.
+	Warnings []string
+
+	settings *Settings
+	// fetched has what a file or a command gave, by provider.
+	fetched    map[string]string
+	headerKeys []string
+}
+
+// Keyring returns a new keyring, which has read nothing yet.
+func (s *Settings) Keyring() *Keyring { return &Keyring{settings: s, fetched: map[string]string{}} }
+
+// Keys returns the API keys that are known, in use or not, which commands must not get.
+func (r *Keyring) Keys() []string {
+	return slices.Concat(r.settings.Keys(), r.headerKeys, slices.Sorted(maps.Values(r.fetched)))
+}
+
+// RunCommand runs the api_key_command of the endpoint's provider, if it has one
+// that has not yet given a key. If ctx is cancelled, the command is killed with
+// its process group and the cause is returned. Other errors are *protocol.Error.
+func (r *Keyring) RunCommand(ctx context.Context, e Endpoint) error {
+	if p := r.settings.provider(e.Provider); p != nil && p.key.command != "" {
+		return r.fetchOnce(ctx, p)
+	}
+	return nil
+}
+
+func (r *Keyring) fetchOnce(ctx context.Context, p *provider) error {
+	if r.fetched[p.name] != "" {
+		return nil
+	}
+	key, err := p.key.fetch(ctx, r.settings.env)
+	if err == nil {
+		r.fetched[p.name] = key
+	}
+	return err
+}
+
+// Authorize adds its provider's key and headers to an endpoint. It never waits:
+// a key that comes from a command is empty until RunCommand has succeeded. The
+// error is a *protocol.Error.
+func (r *Keyring) Authorize(e Endpoint) (_ Endpoint, err error) {
+	s := r.settings
 	p := s.provider(e.Provider)
 	if p == nil {
 		return e, nil
 	}
-	if e.Headers, err = s.headersOf(p); err != nil {
+	if e.Headers, err = r.headersOf(p); err != nil {
 		return e, err
 	}
-	k := &p.key
-	if k.text == "" && k.file+k.command != "" {
-		if k.text, err = k.fetch(s.env); err != nil {
+	k := p.key
+	if k.file != "" {
+		if err := r.fetchOnce(context.Background(), p); err != nil {
 			return e, err
 		}
 	}
-	e.Key, e.KeyOrigin = k.text, cmp.Or(k.variable, k.origin)
+	e.Key, e.KeyOrigin = cmp.Or(k.text, r.fetched[p.name]), cmp.Or(k.variable, k.origin)
 	if k.variable != "" {
 		e.Key = s.variable(k.variable)
 		if e.Key == "" && !k.optional && s.movedTo(p) == "" {
@@ -72,21 +117,24 @@ func (s *Settings) Authorize(e Endpoint) (_ Endpoint, err error) {
 			return e, usage("there is no key for %s, since %s is not set or is empty", p.name, k.variable).WithHint("%s", hint)
 		}
 	}
-	if p.cutsSilently && e.Window == 0 {
-		s.warnOnce(p.name + " cuts a request that is too long without an error; give its window with --context-window")
+	warning := p.name + " cuts a request that is too long without an error; give its window with --context-window"
+	if p.cutsSilently && e.Window == 0 && !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
 	}
 	return e, nil
 }
 
 // fetch takes the first line, as password managers print notes below it. Its
 // errors quote nothing that was read.
-func (k keySource) fetch(env protocol.Env) (string, error) {
+func (k keySource) fetch(ctx context.Context, env protocol.Env) (string, error) {
 	var output head
 	if k.file != "" {
 		if err := output.readFile(k.file); err != nil {
 			return "", usage("cannot read the key that %s names: %v", k.origin, err)
 		}
-	} else if err := k.run(env, &output); err != nil {
+	} else if err := k.run(ctx, env, &output); errors.Is(ctx.Err(), context.Canceled) {
+		return "", context.Cause(ctx)
+	} else if err != nil {
 		return "", usage("%s failed: %v", k.origin, err).WithHint("run it yourself in %s to see why; it gets no terminal", k.folder)
 	}
 	line, _, _ := bytes.Cut(bytes.TrimSpace(bytes.TrimPrefix(output, []byte("\uFEFF"))), []byte("\n"))
@@ -100,8 +148,8 @@ func (k keySource) fetch(env protocol.Env) (string, error) {
 	return key, nil
 }
 
-func (k keySource) run(env protocol.Env, output io.Writer) error {
-	ctx, cancel := context.WithTimeout(context.Background(), keyCommandTimeout)
+func (k keySource) run(ctx context.Context, env protocol.Env, output io.Writer) error {
+	ctx, cancel := context.WithTimeout(ctx, keyCommandTimeout)
 	defer cancel()
 	command := shellCommand(ctx, k.command)
 	// A nil Env would be the host's.

@@ -187,7 +187,7 @@ func (s *Settings) movedTo(p *provider) string {
 
 // headersOf returns p's headers as JSON, with each ${NAME} replaced by that
 // variable, whose value then counts as a key.
-func (s *Settings) headersOf(p *provider) (string, error) {
+func (r *Keyring) headersOf(p *provider) (string, error) {
 	headers := map[string]string{}
 	for _, header := range slices.Sorted(maps.Keys(p.headers)) {
 		var value strings.Builder
@@ -201,12 +201,12 @@ func (s *Settings) headersOf(p *provider) (string, error) {
 			if name, rest, opened = strings.Cut(after, "}"); !opened || variableName(&name)(name) != nil {
 				return "", usage("the header %s of [providers.%s] in %s has a ${ that is not ${NAME}", header, p.name, p.origin)
 			}
-			filled := s.variable(name)
+			filled := r.settings.variable(name)
 			if filled == "" {
 				return "", usage("the header %s of [providers.%s] in %s needs %s, which is not set or is empty", header, p.name, p.origin, name)
 			}
 			value.WriteString(filled)
-			s.headerKeys = append(s.headerKeys, filled)
+			r.headerKeys = append(r.headerKeys, filled)
 		}
 		headers[header] = value.String()
 	}

@@ -10,7 +10,7 @@ import (
 func (s scene) authorized(t *testing.T, use Use) Endpoint {
 	t.Helper()
 	settings, endpoint := s.endpoint(t, use)
-	endpoint, err := settings.Authorize(endpoint)
+	endpoint, err := settings.Keyring().Authorize(endpoint)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +95,10 @@ func TestBadProviders(t *testing.T) {
 		settings, err := scene{user: user}.resolve(t)
 		if err == nil {
 			endpoint, _ := settings.Endpoint(UseMain)
-			_, err = settings.Authorize(endpoint)
+			keys := settings.Keyring()
+			if _, err = keys.Authorize(endpoint); err == nil {
+				err = keys.RunCommand(t.Context(), endpoint)
+			}
 		}
 		wantUsage(t, err, words)
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// Keys returns the API keys that are known, in use or not, which commands must not get.
+// Keys returns the API keys that the settings and the environment hold. A Keyring knows the rest.
 func (s *Settings) Keys() []string {
-	keys := append([]string{s.server.Key, s.unsentKey}, s.headerKeys...)
+	keys := []string{s.server.Key, s.unsentKey}
 	for _, p := range s.providers {
 		keys = append(keys, p.key.text)
 		if p.key.variable != "" {

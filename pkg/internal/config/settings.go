@@ -54,9 +54,8 @@ type Settings struct {
 	env                                            protocol.Env
 	model, verifierModel, fastModel, fallbackModel string
 	providers                                      []*provider
-	// headerKeys went into headers. unsentKey is that of a base URL which was overruled.
-	headerKeys []string
-	unsentKey  string
+	// unsentKey is that of a base URL which was overruled.
+	unsentKey string
 	// skippedServer is the warning about a model or server that the workspace could not set.
 	skippedServer string
 	// server is what the settings outside the tables say of a model.

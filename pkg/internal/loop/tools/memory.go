@@ -22,9 +22,9 @@ const MemoryName = "memory"
 
 const memoryHits = 10
 
-// MemoryAccess is what an agent may do with the ledger.
+// MemoryAccess is what an agent may do with the book.
 type MemoryAccess struct {
-	memory.Ledger
+	memory.Book
 	SearchOnly bool
 }
 

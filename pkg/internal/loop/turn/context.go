@@ -14,7 +14,7 @@ import (
 // compactor returns that of a stored session.
 func (r *Run) compactor(session *Session) *compact.Compactor {
 	return &compact.Compactor{
-		Conversation: session, Model: r.fast, ModelWindow: r.fast.window, Publish: r.Stream.Publish,
+		Conversation: session, Model: r.fast, ModelWindow: r.fast.Window, Publish: r.Stream.Publish,
 		Carry: func() (string, error) { return r.carried(session.ID) },
 		Keep:  func(summary string) error { return r.keepCheckpoint(session.ID, summary, session.Untrusted()) },
 	}

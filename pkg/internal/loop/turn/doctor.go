@@ -29,9 +29,10 @@ func (rt *Runtime) Doctor(ctx context.Context, caller protocol.Caller, options p
 			Topic: "setting", Name: shown.Key, Status: protocol.FindingOK, Detail: shown.Value, Origin: shown.Origin,
 		})
 	}
-	r := &Run{Runtime: rt, Caller: caller, Settings: settings}
+	r := &Run{Runtime: rt, Caller: caller, Settings: settings, keys: settings.Keyring(), dir: caller.Dir}
 	findings = append(findings, r.takeWarnings("setting")...)
 	findings = append(findings, r.examineModels(ctx)...)
+	settings.Warnings = r.keys.Warnings
 	findings = append(findings, r.takeWarnings("model")...)
 
 	err = r.confine()
@@ -79,7 +80,10 @@ func (r *Run) examineModels(ctx context.Context) (findings []protocol.Finding) {
 		seen[endpoint.Name] = true
 		var detail string
 		if err == nil {
-			endpoint, err = r.Settings.Authorize(endpoint)
+			err = r.keys.RunCommand(ctx, endpoint)
+		}
+		if err == nil {
+			endpoint, err = r.keys.Authorize(endpoint)
 		}
 		if err == nil {
 			detail, err = r.reach(ctx, endpoint)

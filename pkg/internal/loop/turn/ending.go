@@ -6,6 +6,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/router"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -45,6 +46,9 @@ func EndingOf(err error) *Ending {
 	}
 	if ending, ok := errors.AsType[*Ending](err); ok {
 		return ending
+	}
+	if over, ok := errors.AsType[*router.OverBudget](err); ok {
+		return Exhausted(over.Reason, over.Hint, "%s", over.Message)
 	}
 	if errors.Is(err, agent.ErrLoop) {
 		return Exhausted(protocol.ReasonLoop, "", "%v", err)

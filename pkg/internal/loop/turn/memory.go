@@ -29,14 +29,14 @@ const (
 // memoryAccess is for tools, which may write.
 func (r *Run) memoryAccess() tools.MemoryAccess {
 	return tools.MemoryAccess{
-		Ledger:     memory.Ledger{Store: r.Store, Secrets: r.secrets().Values(r.Caller.Env)},
+		Book:       memory.Book{Store: r.Store, Secrets: r.secrets().Values(r.Caller.Env)},
 		SearchOnly: r.Settings.Mode != protocol.ModeAgent,
 	}
 }
 
 // importLegacyMemory is for the start of a run, which then warns only once.
 func (r *Run) importLegacyMemory() {
-	if r.Settings.NoMemory || r.worker.name == "" {
+	if r.Settings.NoMemory || r.worker.Name == "" {
 		return
 	}
 	for _, warning := range r.memoryAccess().ImportLegacy(r.Root) {
@@ -75,7 +75,7 @@ func (r *Run) recall(sessionID, bootstrap, text string) (string, error) {
 	if r.Settings.NoMemory {
 		return "", nil
 	}
-	found, err := memory.Ledger{Store: r.Store}.Recall(sessionID, text, rememberedEntries+recalledEntries)
+	found, err := memory.Book{Store: r.Store}.Recall(sessionID, text, rememberedEntries+recalledEntries)
 	room := recalledTokens - model.EstimateTokens(recallHeading)
 	var shown []string
 	for _, hit := range found {

@@ -13,7 +13,7 @@ import (
 // observer turns what an agent does into events.
 type observer struct {
 	*bus.Stream
-	meter *meter
+	denials *denials
 }
 
 func (o observer) Retry(attempt int, reason string, wait time.Duration) {
@@ -30,7 +30,7 @@ func (o observer) ToolStart(call model.Call) {
 
 func (o observer) ToolEnd(call model.Call, result agent.Result, denied *agent.Denied, took time.Duration) {
 	if denied != nil {
-		o.meter.deny(protocol.Denial{CallID: call.ID, Tool: call.Name, Reason: denied.Reason, Agent: o.Subagent()})
+		o.denials.add(protocol.Denial{CallID: call.ID, Tool: call.Name, Reason: denied.Reason, Agent: o.Subagent()})
 	}
 	o.Publish(protocol.ToolEnd{
 		CallID: call.ID, Tool: call.Name, Input: storable(call.Input),

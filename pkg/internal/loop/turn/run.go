@@ -4,12 +4,18 @@
 package turn
 
 import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/browser"
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/lsp"
 	"github.com/codepapr/codepapr/pkg/internal/loop/mcp"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/router"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
@@ -52,6 +58,12 @@ type Needs struct {
 	// App takes the worker's place, if set.
 	App         *library.AppAgent
 	ClientTools []ClientTool
+	// Dir, if set, is the folder to work in. Flags are still read from the caller's.
+	Dir string
+	// DefaultTimeout applies if the settings have no timeout.
+	DefaultTimeout time.Duration
+	// ForceAsk, if set, turns agent mode into ask mode, and is the warning that says why.
+	ForceAsk string
 }
 
 // Run is one turn, goal or verification that a client started.
@@ -67,13 +79,17 @@ type Run struct {
 	// Tree is where the run works. Begin opens it.
 	Tree *tree.Tree
 
-	worker, verifier, fast namedModel
+	worker, verifier, fast router.Route
+	router                 *router.Router
+	keys                   *config.Keyring
+	warnings               []string
+	dir                    string
 	policy                 sandbox.Policy
 	app                    *library.AppAgent
 	mcpServers             []*mcp.Server // nil before the first turn
 	asker                  Asker
 	recorder               *model.Recorder
-	meter                  meter
+	denials                denials
 }
 
 // Prepare resolves a run's settings and models, and changes nothing. Its error
@@ -84,37 +100,47 @@ func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, nee
 		return nil, err
 	}
 	r := &Run{Runtime: rt, Caller: caller, Settings: settings, ClientTools: needs.ClientTools, app: needs.App}
+	r.keys, r.dir = settings.Keyring(), cmp.Or(needs.Dir, caller.Dir)
 	r.narrowToApp()
+	settings.Timeout = cmp.Or(settings.Timeout, needs.DefaultTimeout)
 	if err := r.confine(); err != nil {
 		return nil, err
 	}
 	if err := r.checkToolNames(); err != nil {
 		return nil, err
 	}
-	opened := map[config.Endpoint]*server{}
+	budget := router.Budget{Requests: settings.MaxRounds, Tokens: settings.TokenBudget, CostUSD: settings.MaxCost}
+	r.router = &router.Router{Endpoints: settings, Keys: r.keys, Open: rt.models.Open, Meter: router.NewMeter(budget)}
 	if needs.Worker {
-		if r.worker, err = r.openModel(config.UseMain, opened); err != nil {
+		if r.worker, err = r.router.Route(config.UseMain); err != nil {
 			return nil, err
 		}
 	}
 	if needs.Worker || needs.Fast {
-		if r.fast, err = r.openModel(config.UseFast, opened); err != nil {
+		if r.fast, err = r.router.Route(config.UseFast); err != nil {
 			return nil, err
 		}
 	}
 	if needs.Verifier {
-		if r.verifier, err = r.openModel(config.UseVerifier, opened); err != nil {
+		if r.verifier, err = r.router.Route(config.UseVerifier); err != nil {
 			return nil, err
 		}
+	}
+	r.warnings = slices.Concat(settings.Warnings, r.keys.Warnings)
+	if needs.ForceAsk != "" && settings.Mode == protocol.ModeAgent {
+		settings.Mode, r.warnings = protocol.ModeAsk, append(r.warnings, needs.ForceAsk)
 	}
 	return r, nil
 }
 
 // Begin makes the run ready to work, and publishes the warnings of its
 // settings. End must follow, also after an error.
-func (r *Run) Begin(asker Asker) (err error) {
+func (r *Run) Begin(ctx context.Context, asker Asker) (err error) {
 	r.asker = asker
-	for _, warning := range r.Settings.Warnings {
+	if err := r.router.Start(ctx, r.Stream.Warn); err != nil {
+		return err
+	}
+	for _, warning := range r.warnings {
 		r.Stream.Warn(warning)
 	}
 	r.importLegacyMemory()
@@ -122,6 +148,7 @@ func (r *Run) Begin(asker Asker) (err error) {
 		if r.recorder, err = model.Record(r.Settings.Record, r.Caller.Umask); err != nil {
 			return err
 		}
+		r.router.Record(r.recorder)
 	}
 	if r.Tree, err = r.openTree(); err == nil {
 		r.Tree.Files.See(r.Overlays)
@@ -138,8 +165,10 @@ func (r *Run) confine() (err error) {
 }
 
 func (r *Run) openTree() (*tree.Tree, error) {
+	caller := r.Caller
+	caller.Dir = r.dir
 	return tree.Open(tree.Config{
-		Root: r.Root, StateDir: r.StateDir, Caller: r.Caller, Policy: r.policy, Secrets: r.secrets(), Snapshots: r.Snapshots,
+		Root: r.Root, StateDir: r.StateDir, Caller: caller, Policy: r.policy, Secrets: r.secrets(), Snapshots: r.Snapshots,
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *Run) secrets() shell.Secrets {
-	return shell.Secrets{Pass: r.Settings.PassEnv, PassToChecks: r.Settings.CheckEnv, Keys: r.Settings.Keys()}
+	return shell.Secrets{Pass: r.Settings.PassEnv, PassToChecks: r.Settings.CheckEnv, Keys: r.keys.Keys()}
 }
 
 func (r *Run) mask(text string) string { return r.secrets().MaskFileText(r.Caller.Env, text) }

@@ -136,7 +136,7 @@ func (m *member) Run(ctx context.Context, name, brief string) (agent.Result, err
 
 func (m *member) system(ctx context.Context, subagent library.Entry) string {
 	r := m.run
-	b := prompt.Bootstrap{Root: r.Root, Dir: r.Caller.Dir, Guides: r.guides(ctx), Persona: r.Settings.System}
+	b := prompt.Bootstrap{Root: r.Root, Dir: r.Tree.Caller.Dir, Guides: r.guides(ctx), Persona: r.Settings.System}
 	// What is broken was warned of when the worker was told of these.
 	b.Skills, b.Agents, _ = r.indexes(ctx, m.has("skill"), m.has("task"))
 	return validText(strings.TrimSpace(subagent.Body) + "\n" + b.String())

@@ -22,8 +22,8 @@ const maxGuideBytes = 32 << 10
 func (r *Run) frame(ctx context.Context, offered []agent.Tool) compact.Frame {
 	_, system := r.lead()
 	return compact.Frame{
-		Prefix: compact.Prefix{System: system, Tools: specsOf(offered)}, Model: r.worker.name, Window: r.worker.window,
-		Settings:  fmt.Sprintf("%q %q %q %t", r.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
+		Prefix: compact.Prefix{System: system, Tools: specsOf(offered)}, Model: r.worker.Name, Window: r.worker.Window,
+		Settings:  fmt.Sprintf("%q %q %q %t", r.Tree.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
 		Bootstrap: func() (string, error) { return r.bootstrap(ctx) },
 	}
 }
@@ -32,7 +32,7 @@ func (r *Run) bootstrap(ctx context.Context) (_ string, err error) {
 	if r.blind() {
 		return validText("\n" + r.Settings.System), nil
 	}
-	b := prompt.Bootstrap{Root: r.Root, Dir: r.Caller.Dir, Mode: r.Settings.Mode, Guides: r.guides(ctx), Persona: r.Settings.System}
+	b := prompt.Bootstrap{Root: r.Root, Dir: r.Tree.Caller.Dir, Mode: r.Settings.Mode, Guides: r.guides(ctx), Persona: r.Settings.System}
 	b.Skills, b.Agents = r.workerIndexes(ctx)
 	b.Remembered, err = r.remembered()
 	return validText(b.String()), err

@@ -57,7 +57,7 @@ func (r *Run) webAccess(sessionID string) tools.WebAccess {
 	})
 	return tools.WebAccess{
 		Client: web.Client{Web: r.Settings.Web}, Mask: r.mask, LookOnly: r.Settings.Mode != protocol.ModeAgent,
-		Browser: &browser.Client{Pool: &r.browsers, Session: sessionID, Dir: r.Caller.Dir, Timeout: r.Settings.Web.Timeout, Launch: launch},
+		Browser: &browser.Client{Pool: &r.browsers, Session: sessionID, Dir: r.Tree.Caller.Dir, Timeout: r.Settings.Web.Timeout, Launch: launch},
 	}
 }
 

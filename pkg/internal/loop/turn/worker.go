@@ -18,7 +18,7 @@ func (r *Run) Turn(ctx context.Context, session *Session, input Input) (string, 
 	commands := r.Tree.Shell()
 	defer commands.Close()
 	defer r.Stream.Flush()
-	r.Stream.Publish(protocol.TurnStarted{TurnID: input.TurnID, Model: r.worker.name, Sandbox: string(r.policy.Level)})
+	r.Stream.Publish(protocol.TurnStarted{TurnID: input.TurnID, Model: r.worker.Name, Sandbox: string(r.policy.Level)})
 
 	if err := session.Load(r.Store); err != nil {
 		return "", err
@@ -38,7 +38,7 @@ func (r *Run) Turn(ctx context.Context, session *Session, input Input) (string, 
 	}
 	worker, _ := r.lead()
 	worker.Model, worker.Tools, worker.Transcript = r.worker, offered, t
-	worker.Shrink, worker.Review, worker.Observer = t.shrink, input.review(), observer{r.Stream, &r.meter}
+	worker.Shrink, worker.Review, worker.Observer = t.shrink, input.review(), observer{r.Stream, &r.denials}
 	return worker.Run(ctx)
 }
 

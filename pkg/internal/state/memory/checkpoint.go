@@ -16,28 +16,28 @@ const (
 
 // KeepCheckpoint makes summary the session's current checkpoint, and lets it be
 // recalled in passages. An untrusted summary only succeeds the one before.
-func (l Ledger) KeepCheckpoint(sessionID, summary string, untrusted bool) error {
+func (b Book) KeepCheckpoint(sessionID, summary string, untrusted bool) error {
 	var kept []store.Indexed
 	if !untrusted {
-		for _, passage := range passages(l.withoutSecrets(tidy(summary))) {
+		for _, passage := range passages(b.withoutSecrets(tidy(summary))) {
 			kept = append(kept, indexed(passage))
 		}
 	}
-	return l.Store.AddPassages(sessionID, kept, keptCheckpoints)
+	return b.Store.AddPassages(sessionID, kept, keptCheckpoints)
 }
 
 // withoutSecrets drops the lines that hold a secret, and everything if one spans lines.
-func (l Ledger) withoutSecrets(text string) string {
+func (b Book) withoutSecrets(text string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		switch l.secretIn(line) {
+		switch b.secretIn(line) {
 		case "":
 			kept.WriteString(line)
 		case privateKey:
 			return ""
 		}
 	}
-	if l.secretIn(kept.String()) != "" {
+	if b.secretIn(kept.String()) != "" {
 		return ""
 	}
 	return kept.String()

@@ -21,11 +21,11 @@ const (
 // Import adds the entries of a file, and skips with a warning those that Add
 // would refuse. Of a malformed file it adds none. No entry that is there
 // already changes its kind or gains trust.
-func (l Ledger) Import(name string, data []byte) (protocol.MemoryImportResult, error) {
-	return l.importFile(name, data, "")
+func (b Book) Import(name string, data []byte) (protocol.MemoryImportResult, error) {
+	return b.importFile(name, data, "")
 }
 
-func (l Ledger) importFile(name string, data []byte, once string) (result protocol.MemoryImportResult, err error) {
+func (b Book) importFile(name string, data []byte, once string) (result protocol.MemoryImportResult, err error) {
 	if len(data) > protocol.MaxMemoryImportBytes {
 		return result, refusal("%s is over the limit of %d MiB", name, protocol.MaxMemoryImportBytes>>20)
 	}
@@ -40,7 +40,7 @@ func (l Ledger) importFile(name string, data []byte, once string) (result protoc
 			result.Warnings = append(result.Warnings, fmt.Sprintf("entry %d of %s is taken as an instruction: there is no kind %.40q", i+1, name, note.Kind))
 			note.Kind = ""
 		}
-		entry, err := l.admit(note)
+		entry, err := b.admit(note)
 		if err != nil {
 			result.Skipped++
 			result.Warnings = append(result.Warnings, fmt.Sprintf("skipped entry %d of %s: %v", i+1, name, err))
@@ -56,7 +56,7 @@ func (l Ledger) importFile(name string, data []byte, once string) (result protoc
 	if more := len(result.Warnings) - maxWarnings; more > 0 {
 		result.Warnings = append(result.Warnings[:maxWarnings], fmt.Sprintf("%s has %d more such entries", name, more))
 	}
-	stored, err := l.Store.AddMemories(entries, once)
+	stored, err := b.Store.AddMemories(entries, once)
 	for _, entry := range stored {
 		if entry.Merged {
 			result.Merged++
@@ -69,7 +69,7 @@ func (l Ledger) importFile(name string, data []byte, once string) (result protoc
 
 // ImportLegacy imports the memory.json of the workspace at root, unless that
 // was done before, and returns warnings. It never writes the file.
-func (l Ledger) ImportLegacy(root string) []string {
+func (b Book) ImportLegacy(root string) []string {
 	info, err := os.Stat(filepath.Join(root, legacyFile))
 	if err != nil {
 		if errors.Is(err, fs.ErrPermission) {
@@ -77,15 +77,15 @@ func (l Ledger) ImportLegacy(root string) []string {
 		}
 		return nil
 	}
-	warnings, err := l.importLegacy(root, info)
+	warnings, err := b.importLegacy(root, info)
 	if err != nil {
 		return []string{"no memory was imported: " + err.Error()}
 	}
 	return warnings
 }
 
-func (l Ledger) importLegacy(root string, info fs.FileInfo) ([]string, error) {
-	if imported, err := l.Store.MemoryImported(legacyFile); imported || err != nil {
+func (b Book) importLegacy(root string, info fs.FileInfo) ([]string, error) {
+	if imported, err := b.Store.MemoryImported(legacyFile); imported || err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
@@ -101,6 +101,6 @@ func (l Ledger) importLegacy(root string, info fs.FileInfo) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := l.importFile(legacyFile, data, legacyFile)
+	result, err := b.importFile(legacyFile, data, legacyFile)
 	return result.Warnings, err
 }

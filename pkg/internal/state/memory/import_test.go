@@ -7,8 +7,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func texts(t *testing.T, l Ledger) (all []string) {
-	entries, err := l.Store.Memories(0, 100)
+func texts(t *testing.T, book Book) (all []string) {
+	entries, err := book.Store.Memories(0, 100)
 	must(t, err)
 	for _, entry := range entries {
 		all = append(all, entry.Text)
@@ -25,23 +25,23 @@ func TestEveryFormImportsAlike(t *testing.T) {
 		`{"version":1,"Entries":[{"Text":"one","id":"x"},{"content":"二\r\nb"}]}`,
 		"{\"text\":\"one\"}\n\n{\"text\":\"\",\"content\":\"二\\nb\"}\n\"ONE\"\n\" \"",
 	} {
-		l := newLedger(t)
-		_, err := l.Import("file", []byte(file))
+		book := newBook(t)
+		_, err := book.Import("file", []byte(file))
 		must(t, err)
-		expect(t, texts(t, l), "one", "二\nb")
+		expect(t, texts(t, book), "one", "二\nb")
 	}
 }
 
 func TestAMalformedFileImportsNothing(t *testing.T) {
-	l := newLedger(t)
+	book := newBook(t)
 	for file, cause := range map[string]string{
 		"[\"a\",\n\"b\",]": "line 2", "\"a\"\n\"b\"\n{x}": "line 3", `["a"`: "ends too early", `["a",1]`: "entry 2 is a JSON number", `["a",null]`: "entry 2 has neither",
 		`{"notes":["a"]}`: "entry 1 has neither", `[{"text":"a","trusted":"no"}]`: `string as its "trusted"`, "[\"caf\xe9\"]": "not UTF-8",
 		"\r\n": "it is empty",
 	} {
-		if _, err := l.Import("file", []byte(file)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := book.Import("file", []byte(file)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: %v", file, err)
 		}
 	}
-	expect(t, texts(t, l))
+	expect(t, texts(t, book))
 }

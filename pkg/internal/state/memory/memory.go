@@ -16,9 +16,9 @@ import (
 
 const maxEntryBytes = 16 << 10
 
-// Ledger is a workspace's memory, as one caller uses it. It holds no state of
+// Book is a workspace's memory, as one caller uses it. It holds no state of
 // its own. What it refuses is a *protocol.Error with protocol.ExitUsage.
-type Ledger struct {
+type Book struct {
 	Store *store.Store
 	// Secrets are values that no entry may hold, beside those known by their shape.
 	Secrets []string
@@ -34,19 +34,19 @@ type Note struct {
 }
 
 // Add stores a note, or merges it into the entry that says the same.
-func (l Ledger) Add(note Note) (protocol.Memory, error) {
-	entry, err := l.admit(note)
+func (b Book) Add(note Note) (protocol.Memory, error) {
+	entry, err := b.admit(note)
 	if err != nil {
 		return protocol.Memory{}, err
 	}
-	stored, err := l.Store.AddMemories([]store.NewMemory{entry}, "")
+	stored, err := b.Store.AddMemories([]store.NewMemory{entry}, "")
 	if err != nil {
 		return protocol.Memory{}, err
 	}
 	return stored[0], nil
 }
 
-func (l Ledger) admit(note Note) (store.NewMemory, error) {
+func (b Book) admit(note Note) (store.NewMemory, error) {
 	text := tidy(note.Text)
 	kind, known := kindOf(note.Kind)
 	switch {
@@ -58,7 +58,7 @@ func (l Ledger) admit(note Note) (store.NewMemory, error) {
 	case !known:
 		return store.NewMemory{}, refusal("the kind must be instruction, procedure or citation, not %.40q", note.Kind)
 	}
-	if secret := l.secretIn(text); secret != "" {
+	if secret := b.secretIn(text); secret != "" {
 		return store.NewMemory{}, refusal("the text seems to hold %s, and secrets are not remembered", secret).
 			WithHint("name the variable or file that holds it instead")
 	}
@@ -114,21 +114,21 @@ func indexed(text string) store.Indexed {
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
 // Trust lets an entry be recalled, and makes it the user's.
-func (l Ledger) Trust(id int64) (protocol.Memory, error) {
-	entry, err := l.Store.TrustMemory(id)
+func (b Book) Trust(id int64) (protocol.Memory, error) {
+	entry, err := b.Store.TrustMemory(id)
 	return existing(id, entry, err)
 }
 
 // Forget deletes an entry for the user.
-func (l Ledger) Forget(id int64) (protocol.Memory, error) {
-	entry, err := l.Store.ForgetMemory(id, func(protocol.Memory) bool { return false })
+func (b Book) Forget(id int64) (protocol.Memory, error) {
+	entry, err := b.Store.ForgetMemory(id, func(protocol.Memory) bool { return false })
 	return existing(id, entry, err)
 }
 
 // ForgetAsModel deletes an entry of the model's, or says why it is spared. A
 // model that has read untrusted content can forget only untrusted entries.
-func (l Ledger) ForgetAsModel(id int64, untrusted bool) (spared string, err error) {
-	entry, err := l.Store.ForgetMemory(id, func(entry protocol.Memory) bool {
+func (b Book) ForgetAsModel(id int64, untrusted bool) (spared string, err error) {
+	entry, err := b.Store.ForgetMemory(id, func(entry protocol.Memory) bool {
 		switch {
 		case entry.Origin == protocol.OriginUser:
 			spared = "only the user can forget what the user added"

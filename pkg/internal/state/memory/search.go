@@ -18,36 +18,36 @@ const (
 )
 
 // Search returns up to limit entries of any kind and trust, the best first.
-func (l Ledger) Search(query string, limit int) ([]protocol.Memory, error) {
+func (b Book) Search(query string, limit int) ([]protocol.Memory, error) {
 	terms := queryTerms(query, stopWords())
 	if len(terms) == 0 {
 		terms = queryTerms(query, nil)
 	}
-	q, err := l.plan(terms, limit)
+	q, err := b.plan(terms, limit)
 	if q == nil {
 		return nil, err
 	}
-	return l.Store.SearchMemories(*q)
+	return b.Store.SearchMemories(*q)
 }
 
 // Recall returns up to limit trusted instructions, procedures and passages of
 // checkpoints that match a session's new turn, the best first.
-func (l Ledger) Recall(sessionID, text string, limit int) ([]store.Recalled, error) {
-	if empty, err := l.Store.MemoryIsEmpty(); empty || err != nil {
+func (b Book) Recall(sessionID, text string, limit int) ([]store.Recalled, error) {
+	if empty, err := b.Store.MemoryIsEmpty(); empty || err != nil {
 		return nil, err
 	}
-	q, err := l.plan(queryTerms(text, stopWords()), limit)
+	q, err := b.plan(queryTerms(text, stopWords()), limit)
 	if q == nil {
 		return nil, err
 	}
-	return l.Store.Recall(*q, sessionID)
+	return b.Store.Recall(*q, sessionID)
 }
 
 // plan returns nil when no text holds any of terms.
-func (l Ledger) plan(terms []string, limit int) (*store.MemoryQuery, error) {
+func (b Book) plan(terms []string, limit int) (*store.MemoryQuery, error) {
 	counts := make(map[string]int, len(terms))
 	for _, term := range terms {
-		count, err := l.Store.CountMemoryTerm(term, commonTerm)
+		count, err := b.Store.CountMemoryTerm(term, commonTerm)
 		if err != nil {
 			return nil, err
 		}

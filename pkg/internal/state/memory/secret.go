@@ -36,8 +36,8 @@ var shapes = sync.OnceValue(func() []shape {
 })
 
 // secretIn names the sort of secret that text holds, if any.
-func (l Ledger) secretIn(text string) string {
-	if slices.ContainsFunc(l.Secrets, func(value string) bool { return strings.Contains(text, value) }) {
+func (b Book) secretIn(text string) string {
+	if slices.ContainsFunc(b.Secrets, func(value string) bool { return strings.Contains(text, value) }) {
 		return "the value of a secret variable"
 	}
 	lower := strings.ToLower(text)

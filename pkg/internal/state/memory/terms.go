@@ -91,7 +91,7 @@ func queryTerms(text string, skip map[string]bool) []string {
 	return terms
 }
 
-// stopWords say nothing of a subject. In a small ledger bm25 cannot tell that.
+// stopWords say nothing of a subject. In a small book bm25 cannot tell that.
 var stopWords = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{}
 	for word := range strings.FieldsSeq(`

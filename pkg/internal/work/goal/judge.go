@@ -52,7 +52,7 @@ func (p *pursuit) askVerifier(ctx context.Context) error {
 		return err
 	}
 	p.judged = p.tree.latest
-	p.verdict, err = p.Run.Judge(ctx, p.Run.Tree, brief)
+	p.verdict, err = p.Run.Verify(ctx, p.Run.Tree, brief)
 	return err
 }
 

@@ -103,7 +103,7 @@ func (p *pursuit) begin(ctx context.Context) (_ *turn.Ending, err error) {
 	}
 	if p.Spec.plan {
 		p.enter(protocol.PhasePlan)
-		if p.Progress.Plan, err = p.Run.Plan(ctx, p.plannerBrief()); err != nil {
+		if p.Progress.Plan, err = p.Run.Plan(ctx, p.Run.Tree, p.plannerBrief()); err != nil {
 			return nil, err
 		}
 	}

@@ -84,7 +84,7 @@ func (j *Job) verifyOnce(ctx context.Context, top string, watch *claimWatch) (*t
 	if err != nil {
 		return nil, err
 	}
-	if j.verdict, err = j.Run.Judge(ctx, cmp.Or(j.copy, j.Run.Tree), brief); err != nil {
+	if j.verdict, err = j.Run.Verify(ctx, cmp.Or(j.copy, j.Run.Tree), brief); err != nil {
 		return nil, err
 	}
 	if !j.verdict.Met {

@@ -1,0 +1,236 @@
+// Package router sends a run's requests to its models. It holds them to a
+// budget, switches to the fallback model during an outage, records them for
+// --record and adds up their usage.
+package router
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// Endpoints says which model serves each use. *config.Settings implements it.
+type Endpoints interface {
+	Endpoint(config.Use) (config.Endpoint, error)
+	HasFallback() bool
+}
+
+// Keyring gives endpoints their keys. *config.Keyring implements it.
+type Keyring interface {
+	Authorize(config.Endpoint) (config.Endpoint, error)
+	RunCommand(context.Context, config.Endpoint) error
+}
+
+// Router holds the models of one run. Call Route for each use and then Start;
+// after that, it and its routes are safe for concurrent use.
+type Router struct {
+	Endpoints Endpoints
+	Keys      Keyring
+	// Open connects to an endpoint, without sending anything.
+	Open  func(config.Endpoint) (model.Model, error)
+	Meter *Meter
+
+	backends []*backend
+	recorder *model.Recorder
+	warn     func(string)
+
+	mu sync.Mutex
+	// replies has the usage that each reply reported.
+	replies []model.Usage
+}
+
+// backend is one opened model. Uses that name the same model share it, so that
+// a script keeps its place and an outage is waited out only once.
+type backend struct {
+	// endpoint is as the settings name it, and authorized is as it was opened.
+	endpoint, authorized config.Endpoint
+	model                model.Model
+	// down is set for the rest of the run once the fallback has taken over.
+	down atomic.Bool
+}
+
+// Route is the model for one use. It implements model.Model.
+type Route struct {
+	Name string
+	// Window is in tokens, and zero when it is not known.
+	Window int
+
+	router *Router
+	// fallback is nil if there is none.
+	primary, fallback *backend
+}
+
+// Route opens the model for a use, and its fallback. It makes every check that
+// is quick, and runs no key command. Its error is a *protocol.Error.
+func (r *Router) Route(use config.Use) (Route, error) {
+	primary, err := r.backend(use)
+	if err != nil {
+		return Route{}, err
+	}
+	route := Route{Name: primary.endpoint.Name, Window: primary.endpoint.Window, router: r, primary: primary}
+	if r.Endpoints.HasFallback() {
+		route.fallback, err = r.backend(config.UseFallback)
+	}
+	// Only a script can be its own fallback, which replays a run that fell back.
+	if route.fallback == primary && primary.endpoint.Script == "" {
+		route.fallback = nil
+	}
+	return route, err
+}
+
+func (r *Router) backend(use config.Use) (*backend, error) {
+	endpoint, err := r.Endpoints.Endpoint(use)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range r.backends {
+		if b.endpoint == endpoint {
+			return b, nil
+		}
+	}
+	if r.Meter.limitsCost() && !endpoint.Prices.Known() && !endpoint.ReportsCost {
+		return nil, unpriced(endpoint)
+	}
+	b := &backend{endpoint: endpoint}
+	r.backends = append(r.backends, b)
+	return b, r.open(b)
+}
+
+// open opens b with the key that is known by now, unless it is open with that key already.
+func (r *Router) open(b *backend) error {
+	authorized, err := r.Keys.Authorize(b.endpoint)
+	if err != nil || b.model != nil && authorized == b.authorized {
+		return err
+	}
+	b.authorized = authorized
+	b.model, err = r.Open(authorized)
+	return err
+}
+
+// Start runs the key commands of the routes, which may take long and end with
+// ctx. warn will be told when a fallback takes over.
+func (r *Router) Start(ctx context.Context, warn func(string)) error {
+	r.warn = warn
+	for _, b := range r.backends {
+		if err := r.Keys.RunCommand(ctx, b.endpoint); err != nil {
+			return err
+		}
+		if err := r.open(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Record has every reply written to recorder. Call it before the first request.
+func (r *Router) Record(recorder *model.Recorder) { r.recorder = recorder }
+
+// Replies returns the number of replies so far.
+func (r *Router) Replies() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.replies)
+}
+
+// Usage adds up the replies after the first skip. It has a cost only if each of
+// them has one, as a partial sum would be mistaken for the whole.
+func (r *Router) Usage(skip int) protocol.Usage {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var sum protocol.Usage
+	cost, priced := 0.0, len(r.replies) > skip
+	for _, usage := range r.replies[skip:] {
+		sum.InputTokens += usage.InputTokens
+		sum.CachedTokens += usage.CachedTokens
+		sum.OutputTokens += usage.OutputTokens
+		if priced = priced && usage.CostUSD != nil; priced {
+			cost += *usage.CostUSD
+		}
+	}
+	if priced {
+		sum.CostUSD = &cost
+	}
+	return sum
+}
+
+// Complete implements model.Model.
+func (route Route) Complete(ctx context.Context, request model.Request, observer model.Observer) (model.Reply, error) {
+	r := route.router
+	if err := r.Meter.admit(); err != nil {
+		return model.Reply{}, err
+	}
+	if !route.primary.down.Load() {
+		retries := &retryCounter{Observer: observer}
+		reply, err := r.send(ctx, route.primary, request, retries)
+		failure, ok := errors.AsType[*model.Error](err)
+		if !ok || route.fallback == nil || failure.Kind != model.KindUnavailable && failure.Kind != model.KindQuota {
+			return reply, err
+		}
+		observer.Retry(retries.made+1, failure.Message, 0)
+		if !route.primary.down.Swap(true) {
+			r.warn(fmt.Sprintf("%s is unavailable, so the run goes on with %s", route.Name, route.fallback.endpoint.Name))
+		}
+	}
+	return r.send(ctx, route.fallback, request, observer)
+}
+
+// retryCounter notes the latest attempt, so that the switch to the fallback is reported as the next one.
+type retryCounter struct {
+	model.Observer
+	made int
+}
+
+func (c *retryCounter) Retry(attempt int, reason string, wait time.Duration) {
+	c.made = attempt
+	c.Observer.Retry(attempt, reason, wait)
+}
+
+func (r *Router) send(ctx context.Context, b *backend, request model.Request, observer model.Observer) (model.Reply, error) {
+	asked := b.model
+	if r.recorder != nil {
+		asked = r.recorder.Wrap(asked)
+	}
+	reply, err := asked.Complete(ctx, request, observer)
+	if err != nil {
+		return reply, err
+	}
+	r.mu.Lock()
+	r.replies = append(r.replies, b.withCost(reply.Usage))
+	r.mu.Unlock()
+
+	charged := reply.Usage
+	if charged.InputTokens == 0 {
+		// A server that reports no usage must not switch the budgets off.
+		charged.InputTokens, charged.OutputTokens = request.EstimateTokens(), reply.Message.EstimateTokens()
+	}
+	charged = b.withCost(charged)
+	r.Meter.charge(charged)
+	if r.Meter.limitsCost() && charged.CostUSD == nil {
+		return model.Reply{}, unpriced(b.endpoint)
+	}
+	return reply, nil
+}
+
+// withCost works the cost out from the prices, unless the server has reported it.
+func (b *backend) withCost(usage model.Usage) model.Usage {
+	if prices := b.endpoint.Prices; usage.CostUSD == nil && prices.Known() {
+		usage.CostUSD = new(prices.Cost(usage.InputTokens, usage.CachedTokens, usage.CacheWriteTokens, usage.OutputTokens))
+	}
+	return usage
+}
+
+func unpriced(e config.Endpoint) error {
+	where := ""
+	if e.Provider != "" {
+		where = fmt.Sprintf(" under [providers.%s.models.%q]", e.Provider, e.Model)
+	}
+	return protocol.Errorf(protocol.ExitUsage, "--max-cost needs the price of %s, which is not known", e.Name).
+		WithHint("set input_price and output_price%s, in US dollars for a million tokens, or use --token-budget", where)
+}
