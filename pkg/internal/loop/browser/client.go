@@ -166,7 +166,7 @@ type action func(tab context.Context, b *browser) (string, error)
 func acting(act func(tab context.Context) error) action {
 	return func(tab context.Context, b *browser) (string, error) {
 		if err := b.page.settleAfter(tab, func() error { return act(tab) }); err != nil {
-			return "", err
+			return "", explainUnknownAuthority(err, b.launch.Command.Path)
 		}
 		return inPage[string](tab, "read", "", glanceLength)
 	}

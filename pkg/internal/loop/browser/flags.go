@@ -1,9 +1,7 @@
 package browser
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -77,15 +75,9 @@ func proxyFlags(network config.Network) []string {
 
 // preferencesFor returns a new profile's Preferences file, on one line.
 func preferencesFor(network config.Network) ([]byte, error) {
-	rest, err := network.Certificates()
+	roots, err := callerRoots(network)
 	if err != nil {
 		return nil, err
-	}
-	roots := []string{}
-	for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			roots = append(roots, base64.StdEncoding.EncodeToString(block.Bytes))
-		}
 	}
 	listed, err := json.Marshal(roots)
 	// Prediction, which 2 turns off, connects ahead of any request that guard could judge.

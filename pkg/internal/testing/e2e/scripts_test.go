@@ -17,6 +17,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -53,7 +54,7 @@ func runScripts(t *testing.T, folder string, extraEnv ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(root, "testdata", folder),
 		Setup:               func(env *testscript.Env) error { return setUp(env, tools, extraEnv) },
-		Condition:           isLevel,
+		Condition:           holdsHere,
 		RequireUniqueNames:  true,
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -76,12 +77,16 @@ func runScripts(t *testing.T, folder string, extraEnv ...string) {
 	})
 }
 
-// isLevel decides the conditions [kernel] and [landlock].
-func isLevel(name string) (bool, error) {
-	if name != "kernel" && name != "landlock" {
-		return false, fmt.Errorf("unknown condition %q", name)
+// holdsHere decides the conditions on this machine: [kernel] and [landlock] name
+// its sandbox level, and [ca-policy] says that its Chromium has a CACertificates policy.
+func holdsHere(name string) (bool, error) {
+	switch name {
+	case "kernel", "landlock":
+		return name == level(), nil
+	case "ca-policy":
+		return exec.Command("grep", "-Rqs", `"CACertificates"`, "/etc/chromium/policies/managed").Run() == nil, nil
 	}
-	return name == level(), nil
+	return false, fmt.Errorf("unknown condition %q", name)
 }
 
 // positive adapts a command that "!" makes no sense for.
