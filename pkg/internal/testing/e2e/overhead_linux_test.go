@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 )
 
 // BenchmarkOverhead times "chat" against a model that takes no time, with the
-// default sandbox and the store on. Its yardstick is "codepapr --version".
+// default sandbox and the store on. Its yardstick is "codepapr --version" and,
+// when $CODEPAPR_BASELINE names one, another build that does the same work by turns.
 func BenchmarkOverhead(b *testing.B) {
 	var commands []string
 	for i := range 50 {
@@ -24,18 +26,31 @@ func BenchmarkOverhead(b *testing.B) {
 		{"20,000 pieces", false, []string{fmt.Sprintf(`{"text":%q,"pieces":20000}`, strings.Repeat("word ", 20_000))}},
 	} {
 		b.Run(work.name, func(b *testing.B) {
-			r := newRig(b)
-			var chats, starts []float64
-			for b.Loop() {
-				if r.replies(work.replies...); !work.warm {
-					r.run("host", "stop")
-				}
-				chats = append(chats, timed(func() { r.run("chat", "go") }))
-				starts = append(starts, timed(func() { r.run("--version") }))
+			builds := []*rig{newRig(b)}
+			if baseline := os.Getenv("CODEPAPR_BASELINE"); baseline != "" {
+				builds = append(builds, newRig(b))
+				builds[1].binary = baseline
 			}
-			b.ReportMetric(median(chats)*1e9, "ns/op")
-			b.ReportMetric(median(chats)/median(starts), "chat/version")
-			b.ReportMetric(r.hostMegabytes(peak), "host-MB")
+			chats := make([][]float64, len(builds))
+			var starts []float64
+			for round := 0; b.Loop(); round++ {
+				for i := range builds {
+					next := (round + i) % len(builds) // each build goes first equally often
+					r := builds[next]
+					if r.replies(work.replies...); !work.warm {
+						r.run("host", "stop")
+					}
+					chats[next] = append(chats[next], timed(func() { r.run("chat", "go") }))
+				}
+				starts = append(starts, timed(func() { builds[0].run("--version") }))
+			}
+			b.ReportMetric(median(chats[0])*1e9, "ns/op")
+			b.ReportMetric(median(chats[0])/median(starts), "chat/version")
+			b.ReportMetric(builds[0].hostMegabytes(peak), "host-MB")
+			if len(builds) > 1 {
+				b.ReportMetric(median(chats[0])/median(chats[1]), "time/baseline")
+				b.ReportMetric(builds[0].hostMegabytes(peak)/builds[1].hostMegabytes(peak), "peak/baseline")
+			}
 		})
 	}
 }
