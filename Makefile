@@ -34,6 +34,7 @@ generate:
 	go test ./cmd/codepapr -run GeneratedFiles -generate
 
 tools:
+	.ci/packages
 	.ci/install
 
 # The core tier needs only Go, git, make and bash. Most scripts wait more than they compute, so many run at once.
@@ -44,9 +45,12 @@ test-all: tools
 	CGO_ENABLED=1 go test -tags full -race -timeout 45m ./...
 
 # BENCH narrows them, as in: make bench BENCH=Overhead
+# BASELINE is another build of codepapr, which Overhead then runs by turns with this one.
+# BENCHTIME=30x steadies that ratio.
 BENCH = .
+BENCHTIME = 1s
 bench:
-	CGO_ENABLED=0 go test -tags full -run '^$$' -bench '$(BENCH)' -p 1 -timeout 60m ./...
+	CODEPAPR_BASELINE='$(abspath $(BASELINE))' CGO_ENABLED=0 go test -tags full -run '^$$' -bench '$(BENCH)' -benchtime $(BENCHTIME) -p 1 -timeout 60m ./...
 
 # "make test-all" has a short run of this.
 SEED = 1

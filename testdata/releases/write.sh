@@ -33,7 +33,7 @@ echo 'Buy milk. 牛乳を買う。' >notes.txt
 echo 'echo helo' >greet.sh
 echo 'obsolete' >old.txt
 echo 'echo 41' >answer.sh
-echo 'test "$(sh answer.sh)" = 42' >tests/answer.sh
+echo "test \"\$(sh answer.sh)\" = 42" >tests/answer.sh
 base64 -d >dot.png <<<iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC
 
 codepapr memory add 'Releases are tagged on Thursdays.' >/dev/null

@@ -50,8 +50,8 @@ func TestSandboxOnOtherMachines(t *testing.T) {
 		cmd.Env = []string{envBinary + "=" + tools.binary, envLevel + "=" + level, "GOROOT=" + tools.goRoot}
 		if ordinary {
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-			// Kept between runs, since Go takes long to fill it.
-			cmd.Env = append(cmd.Env, "PATH=/usr/local/bin:/usr/bin:/bin", "GOCACHE=/tmp/codepapr-e2e-cache-"+strconv.Itoa(nobody))
+			// .ci/packages checks this PATH. The cache is kept between runs, since Go takes long to fill it.
+			cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin:/usr/local/bin", "GOCACHE=/tmp/codepapr-e2e-cache-"+strconv.Itoa(nobody))
 		} else {
 			cmd.Env = append(cmd.Env, "PATH="+os.Getenv("PATH"), "GOCACHE="+tools.goCache, "RUSTUP_HOME="+rustupHome())
 		}
