@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/network"
 )
 
 // Programs are the names and paths under which a browser is looked for.
@@ -39,12 +38,12 @@ func flagsFor(launch Launch) []string {
 	return slices.Concat(flags, proxyFlags(launch.Network), launch.Command.Args) // of two, the later counts
 }
 
-// proxies returns the caller's by the scheme that they serve.
-func proxies(network config.Network) map[string]*url.URL {
+// proxies returns the caller's proxies by the scheme that they serve. Chrome applies no_proxy itself.
+func proxies(n config.Network) map[string]*url.URL {
 	found := map[string]*url.URL{}
-	proxyOf := (&httpproxy.Config{HTTPProxy: network.HTTPProxy, HTTPSProxy: network.HTTPSProxy}).ProxyFunc()
+	n.NoProxy = ""
 	for _, scheme := range []string{"http", "https"} {
-		if proxy, _ := proxyOf(&url.URL{Scheme: scheme, Host: "anywhere"}); proxy != nil {
+		if proxy, _ := network.Proxy(n, &url.URL{Scheme: scheme, Host: "anywhere"}); proxy != nil {
 			found[scheme] = proxy
 		}
 	}
@@ -52,15 +51,15 @@ func proxies(network config.Network) map[string]*url.URL {
 }
 
 // proxyFlags hold no password, since anyone can read a command line.
-func proxyFlags(network config.Network) []string {
+func proxyFlags(n config.Network) []string {
 	var servers, bypassed []string
-	for scheme, proxy := range proxies(network) {
+	for scheme, proxy := range proxies(n) {
 		servers = append(servers, fmt.Sprintf("%s=%s://%s", scheme, strings.Replace(proxy.Scheme, "socks5h", "socks5", 1), proxy.Host))
 	}
 	if len(servers) == 0 {
 		return []string{"--no-proxy-server"}
 	}
-	for host := range strings.SplitSeq(network.NoProxy, ",") {
+	for host := range strings.SplitSeq(n.NoProxy, ",") {
 		if host = strings.TrimSpace(host); host == "" {
 			continue
 		}

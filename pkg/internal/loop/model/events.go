@@ -4,10 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-)
 
-// streamBuffer is the size of each buffer between the connection and a decoder.
-const streamBuffer = 32 << 10
+	"github.com/codepapr/codepapr/pkg/internal/loop/network"
+)
 
 // eventReader cuts a stream into server-sent events. Unlike go-sse, against
 // which it is tested, it takes linear time on an event that never ends.
@@ -19,7 +18,7 @@ type eventReader struct {
 }
 
 func newEventReader(stream io.Reader) *eventReader {
-	return &eventReader{stream: bufio.NewReaderSize(stream, streamBuffer)}
+	return &eventReader{stream: bufio.NewReaderSize(stream, network.BufferSize)}
 }
 
 // next returns the next event that has data. At the stream's end the error is

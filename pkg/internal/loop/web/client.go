@@ -5,7 +5,6 @@ package web
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,9 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/loop/network"
 )
 
 const (
@@ -64,36 +62,20 @@ func (c Client) get(ctx context.Context, address *url.URL, accept string) (reply
 }
 
 func (c Client) httpClient(lookup lookupFunc) (*http.Client, error) {
-	certificates, err := c.Network.Certificates()
+	transport, err := network.Private(c.Network, &net.Dialer{Control: checkDial}, func(request *http.Request, proxy *url.URL) error {
+		if proxy == nil {
+			return check(request.Context(), request.URL, nil) // checkDial checks what a name resolves to
+		}
+		return check(request.Context(), request.URL, lookup)
+	})
 	if err != nil {
 		return nil, err
 	}
-	var roots *x509.CertPool
-	if len(certificates) > 0 {
-		if roots, err = x509.SystemCertPool(); err != nil {
-			roots = x509.NewCertPool()
-		}
-		roots.AppendCertsFromPEM(certificates)
-	}
-	proxyOf := (&httpproxy.Config{HTTPProxy: c.Network.HTTPProxy, HTTPSProxy: c.Network.HTTPSProxy, NoProxy: c.Network.NoProxy}).ProxyFunc()
 	// Some sites set a cookie and redirect to see that it came back.
 	cookies, _ := cookiejar.New(nil) // fails for no options
 	return &http.Client{
-		Jar: cookies,
-		Transport: &http.Transport{
-			// This is asked before every request, those of a redirect too.
-			Proxy: func(request *http.Request) (*url.URL, error) {
-				proxy, err := proxyOf(request.URL)
-				if proxy == nil {
-					return nil, errors.Join(err, check(request.Context(), request.URL, nil)) // checkDial judges a name
-				}
-				return proxy, check(request.Context(), request.URL, lookup)
-			},
-			DialContext:       (&net.Dialer{Control: checkDial}).DialContext,
-			TLSClientConfig:   &tls.Config{RootCAs: roots},
-			ForceAttemptHTTP2: true,
-			DisableKeepAlives: true,
-		},
+		Jar:       cookies,
+		Transport: transport,
 		CheckRedirect: func(request *http.Request, earlier []*http.Request) error {
 			if len(earlier) > maxRedirects {
 				return fmt.Errorf("it redirects more than %d times", maxRedirects)
