@@ -63,6 +63,7 @@ type Endpoint struct {
 	Effort string
 	// Reasons is set for a model that is known to reason without being asked.
 	Reasons bool
+	Quirks  Quirks
 
 	BaseURL string
 	Wire    string

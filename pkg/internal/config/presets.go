@@ -3,6 +3,20 @@ package config
 // reasoningCap leaves room for an answer after a long thought.
 const reasoningCap = 32_000
 
+// Quirks are the ways in which a provider's Chat Completions API is known to
+// differ. Other servers get the first three once they refuse a request for them.
+type Quirks struct {
+	// NewCapName sends max_completion_tokens in place of max_tokens.
+	NewCapName bool
+	// FillReasoning adds empty reasoning to earlier replies that have none, and
+	// FillSignature a placeholder signature to their calls.
+	FillReasoning, FillSignature bool
+	// ThinkingSwitch sends the effort "none" as thinking.type = "disabled".
+	ThinkingSwitch bool
+	// CachePrefix begins the names of the models whose prompts are cached only on request.
+	CachePrefix string
+}
+
 // presets lists the providers that need no settings. With no model set, the
 // first whose key is in the environment is used. Where a price varies, the
 // higher one stands here, so that --max-cost errs on the safe side.
@@ -11,6 +25,7 @@ func presets() []*provider {
 		{
 			name: "deepseek", baseURL: "https://api.deepseek.com", wire: WireChat,
 			key: keySource{variable: "DEEPSEEK_API_KEY"}, defaultModel: "deepseek-flash",
+			quirks: Quirks{FillReasoning: true, ThinkingSwitch: true},
 			known: map[string]traits{
 				"deepseek-flash":  listed(1_000_000, 0.30, 0.006, 0.30, 1.20),
 				"deepseek-v4-pro": listed(1_000_000, 1.32, 0.044, 1.32, 3.96),
@@ -19,6 +34,7 @@ func presets() []*provider {
 		{
 			name: "openai", baseURL: "https://api.openai.com/v1", urlVariable: "OPENAI_BASE_URL", wire: WireResponses,
 			key: keySource{variable: "OPENAI_API_KEY"}, defaultModel: "gpt-6.2-sol",
+			quirks: Quirks{NewCapName: true},
 			known: map[string]traits{
 				// These take more, but a longer request costs twice as much for all of its input.
 				"gpt-6.2-sol": listed(272_000, 2, 0.10, 2.50, 10),
@@ -38,12 +54,14 @@ func presets() []*provider {
 		{
 			name: "gemini", baseURL: "https://generativelanguage.googleapis.com/v1beta/openai", wire: WireChat,
 			key: keySource{variable: "GEMINI_API_KEY"}, defaultModel: "gemini-3.8-flash",
-			known: map[string]traits{"gemini-3.8-flash": listed(1_048_576, 1.50, 0.15, 1.50, 7.50)},
+			quirks: Quirks{FillSignature: true},
+			known:  map[string]traits{"gemini-3.8-flash": listed(1_048_576, 1.50, 0.15, 1.50, 7.50)},
 		},
 		{
 			name: "openrouter", baseURL: "https://openrouter.ai/api/v1", wire: WireChat, reportsCost: true,
 			key: keySource{variable: "OPENROUTER_API_KEY"}, defaultModel: "anthropic/claude-sonnet-5.5",
-			known: map[string]traits{"anthropic/claude-sonnet-5.5": {window: 1_000_000, outputCap: new(reasoningCap)}},
+			quirks: Quirks{CachePrefix: "anthropic/"},
+			known:  map[string]traits{"anthropic/claude-sonnet-5.5": {window: 1_000_000, outputCap: new(reasoningCap)}},
 		},
 		{name: "ollama", baseURL: "http://localhost:11434/v1", wire: WireChat, cutsSilently: true},
 		// Serving one model, llama-server takes any name for it.

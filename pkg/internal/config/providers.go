@@ -13,6 +13,7 @@ type provider struct {
 	name, baseURL, wire, defaultModel string
 	key                               keySource
 	headers                           map[string]string
+	quirks                            Quirks
 	// urlVariable moves the provider elsewhere, as it does for its own SDK. The key
 	// in the environment is then that other server's, and must go nowhere else.
 	urlVariable string
@@ -143,6 +144,7 @@ func (s *Settings) provided(name string) (Endpoint, error) {
 	}
 	e := s.server
 	e.Name, e.Provider, e.Model, e.BaseURL, e.ReportsCost, e.Key = p.name+"/"+model, p.name, model, p.baseURL, p.reportsCost, ""
+	e.Quirks = p.quirks
 	if moved := s.movedTo(p); moved != "" {
 		if err := webAddress(&e.BaseURL)(moved); err != nil {
 			return Endpoint{}, usage("%s %v", p.urlVariable, err)

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// roleHeader names the agent that asks, for scripted servers and gateways.
+const roleHeader = "X-Codepapr-Role"
+
 const (
 	maxEventBytes = 16 << 20
 	// maxReplyBytes counts the framing too, which can be 300 bytes a token.
@@ -82,8 +85,7 @@ func (r *remote) post(ctx context.Context, agent string, body []byte) (*http.Res
 	if err != nil {
 		return nil, err
 	}
-	request.Header = r.header.Clone()
-	request.Header.Set("X-Codepapr-Role", agent)
+	request.Header.Set(roleHeader, agent)
 	// llama-server closes a connection that it has offered to keep. This header, which is
 	// not sent, lets net/http send again on a new one when a reused one gave no byte.
 	request.Header["Idempotency-Key"] = nil

@@ -24,9 +24,9 @@ type chatWire struct {
 
 func newChatWire(o options) *chatWire {
 	w := &chatWire{options: o}
-	w.newCapName.Store(o.provider == "openai")
-	w.fillReasoning.Store(o.provider == "deepseek")
-	w.fillSignature.Store(o.provider == "gemini")
+	w.newCapName.Store(o.quirks.NewCapName)
+	w.fillReasoning.Store(o.quirks.FillReasoning)
+	w.fillSignature.Store(o.quirks.FillSignature)
 	return w
 }
 
@@ -130,10 +130,10 @@ func (w *chatWire) encode(request Request) ([]byte, error) {
 	} else {
 		body.MaxTokens = w.outputCap
 	}
-	if w.provider == "deepseek" && w.effort == "none" {
+	if w.quirks.ThinkingSwitch && w.effort == "none" {
 		body.Effort, body.Thinking.Type = "", "disabled"
 	}
-	if w.provider == "openrouter" && strings.HasPrefix(w.model, "anthropic/") {
+	if prefix := w.quirks.CachePrefix; prefix != "" && strings.HasPrefix(w.model, prefix) {
 		body.Cache = breakpoint()
 	}
 	for i, spec := range request.Tools {

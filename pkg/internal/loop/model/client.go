@@ -34,16 +34,16 @@ func (c *Client) Open(e config.Endpoint) (Model, error) {
 	if base := strings.TrimRight(address.Path, "/"); !strings.HasSuffix(base, wire.path(base)) {
 		address = address.JoinPath(wire.path(base))
 	}
-	header, err := headerFor(e, wire)
+	transport, err := c.Transport(e.Network, address)
 	if err != nil {
 		return nil, err
 	}
-	transport, err := c.Transport(e.Network, address)
+	signedIn, err := signIn(e, wire, transport)
 	if err != nil {
 		return nil, err
 	}
 	// Following a redirect would hand the key or the user's code to an address
 	// that the user never named.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &remote{endpoint: e, address: address, header: header, wire: wire, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+	return &remote{endpoint: e, address: address, wire: wire, http: &http.Client{Transport: signedIn, CheckRedirect: stay}}, nil
 }

@@ -11,9 +11,10 @@ import (
 
 // options are the settings that shape a request's body on every wire.
 type options struct {
-	provider, model string
-	outputCap       int
-	effort          string
+	model     string
+	quirks    config.Quirks
+	outputCap int
+	effort    string
 	// reasons is set where the model takes requests about its reasoning.
 	reasons  bool
 	sampling sampling
@@ -28,7 +29,7 @@ type sampling struct {
 
 func optionsOf(e config.Endpoint) (options, error) {
 	o := options{
-		provider: e.Provider, model: cmp.Or(e.Model, e.Name), outputCap: e.MaxOutputTokens, effort: e.Effort,
+		model: cmp.Or(e.Model, e.Name), quirks: e.Quirks, outputCap: e.MaxOutputTokens, effort: e.Effort,
 		reasons: e.Reasons || e.Effort != "", sampling: sampling{json.Number(e.Temperature), json.Number(e.TopP)},
 	}
 	if e.ExtraBody == "" {

@@ -25,7 +25,6 @@ const (
 type remote struct {
 	endpoint config.Endpoint
 	address  *url.URL
-	header   http.Header
 	wire     wire
 	http     *http.Client
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,8 +21,9 @@ const (
 	minRecordedSecretBytes = 12
 )
 
-// headerFor returns the headers of every request to e. The user's own win.
-func headerFor(e config.Endpoint, wire wire) (http.Header, error) {
+// signIn returns a transport that adds e's key and headers to each request. The
+// user's own headers win. A client that uses it must not follow redirects.
+func signIn(e config.Endpoint, wire wire, next http.RoundTripper) (http.RoundTripper, error) {
 	if !httpguts.ValidHeaderFieldValue(e.Key) {
 		return nil, usageError("the key in %s holds a line break or a control character", e.KeyOrigin)
 	}
@@ -37,7 +39,20 @@ func headerFor(e config.Endpoint, wire wire) (http.Header, error) {
 		}
 		header.Set(name, value)
 	}
-	return header, nil
+	header.Del(roleHeader)
+	return fixedHeaders{header, next}, nil
+}
+
+// fixedHeaders signs in with a key that does not change.
+type fixedHeaders struct {
+	header http.Header
+	next   http.RoundTripper
+}
+
+func (f fixedHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	maps.Copy(request.Header, f.header)
+	return f.next.RoundTrip(request)
 }
 
 func setBearer(header http.Header, key string) {

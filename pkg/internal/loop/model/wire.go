@@ -24,7 +24,7 @@ type wire interface {
 	encode(request Request) ([]byte, error)
 	newDecoder(observer Observer) decoder
 	// adapt learns from a rejection how this server wants requests encoded.
-	// No lesson is ever undone.
+	// What it has learnt holds for all later requests.
 	adapt(refusal *serverError)
 }
 

@@ -87,7 +87,7 @@ func TestEffort(t *testing.T) {
 	}{
 		{config.Endpoint{Wire: "chat", Reasons: true}, `{}`},
 		{config.Endpoint{Wire: "chat", Effort: "high"}, `{"reasoning_effort":"high"}`},
-		{config.Endpoint{Wire: "chat", Effort: "none", Provider: "deepseek"}, `{"thinking":{"type":"disabled"}}`},
+		{config.Endpoint{Wire: "chat", Effort: "none", Quirks: config.Quirks{ThinkingSwitch: true}}, `{"thinking":{"type":"disabled"}}`},
 		{config.Endpoint{Wire: "responses"}, `{}`},
 		{config.Endpoint{Wire: "responses", Reasons: true}, `{"reasoning":{"summary":"auto"}}`},
 		{config.Endpoint{Wire: "responses", Effort: "low"}, `{"reasoning":{"effort":"low","summary":"auto"}}`},
