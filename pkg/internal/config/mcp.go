@@ -144,7 +144,7 @@ func (s *Settings) settleMCPServers(root string, workspace, user *file) error {
 func (s *Settings) filledIn(e mcpEntry, root string) MCPServer {
 	server := e.MCPServer
 	fill := func(text string) string {
-		filled, err := s.expand(text)
+		filled, err := expand(text, s.mcpVariable)
 		server.Flaw = cmp.Or(server.Flaw, err)
 		return filled
 	}
@@ -176,28 +176,14 @@ func (s *Settings) filledIn(e mcpEntry, root string) MCPServer {
 	return server
 }
 
-// expand fills in ${NAME} and ${NAME:-default}. Any other text stays as it is,
-// since an argument may be a script.
-func (s *Settings) expand(text string) (string, error) {
-	var filled strings.Builder
-	for {
-		before, after, opened := strings.Cut(text, "${")
-		filled.WriteString(before)
-		if !opened {
-			return filled.String(), nil
-		}
-		inside, rest, closed := strings.Cut(after, "}")
-		name, fallback, optional := strings.Cut(inside, ":-")
-		if !closed || variableName(&name)(name) != nil {
-			filled.WriteString("${")
-			text = after
-			continue
-		}
-		value := cmp.Or(s.env.Get(name), fallback)
-		if value == "" && !optional {
-			return "", fmt.Errorf("it needs the variable %s, which is not set or is empty", name)
-		}
-		filled.WriteString(value)
-		text = rest
+// mcpVariable leaves a ${ that starts no reference as it is, since an argument may be a script.
+func (s *Settings) mcpVariable(r reference) (string, error) {
+	if r.name == "" {
+		return "${", nil
 	}
+	value := cmp.Or(s.env.Get(r.name), r.fallback)
+	if value == "" && !r.optional {
+		return "", fmt.Errorf("it needs the variable %s, which is not set or is empty", r.name)
+	}
+	return value, nil
 }

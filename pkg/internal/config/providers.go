@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -192,25 +193,21 @@ func (s *Settings) movedTo(p *provider) string {
 func (r *Keyring) headersOf(p *provider) (string, error) {
 	headers := map[string]string{}
 	for _, header := range slices.Sorted(maps.Keys(p.headers)) {
-		var value strings.Builder
-		for rest := p.headers[header]; rest != ""; {
-			before, after, opened := strings.Cut(rest, "${")
-			value.WriteString(before)
-			if !opened {
-				break
+		value, err := expand(p.headers[header], func(ref reference) (string, error) {
+			value, where := r.settings.variable(ref.name), fmt.Sprintf("the header %s of [providers.%s] in %s", header, p.name, p.origin)
+			switch {
+			case ref.name == "" || ref.optional:
+				return "", usage("%s has a ${ that is not ${NAME}", where)
+			case value == "":
+				return "", usage("%s needs %s, which is not set or is empty", where, ref.name)
 			}
-			var name string
-			if name, rest, opened = strings.Cut(after, "}"); !opened || variableName(&name)(name) != nil {
-				return "", usage("the header %s of [providers.%s] in %s has a ${ that is not ${NAME}", header, p.name, p.origin)
-			}
-			filled := r.settings.variable(name)
-			if filled == "" {
-				return "", usage("the header %s of [providers.%s] in %s needs %s, which is not set or is empty", header, p.name, p.origin, name)
-			}
-			value.WriteString(filled)
-			r.headerKeys = append(r.headerKeys, filled)
+			r.headerKeys = append(r.headerKeys, value)
+			return value, nil
+		})
+		if err != nil {
+			return "", err
 		}
-		headers[header] = value.String()
+		headers[header] = value
 	}
 	return objectText(headers), nil
 }

@@ -203,3 +203,33 @@ func paths(field *[]string, caller protocol.Caller, folders bool) func(string) e
 		return resolved, nil
 	})
 }
+
+// reference is ${name}, or ${name:-fallback} if it is optional. The zero value
+// stands for a "${" that starts neither.
+type reference struct {
+	name, fallback string
+	optional       bool
+}
+
+// expand replaces each reference in text with what fill returns for it.
+func expand(text string, fill func(reference) (string, error)) (string, error) {
+	var filled strings.Builder
+	for {
+		before, after, opened := strings.Cut(text, "${")
+		if filled.WriteString(before); !opened {
+			return filled.String(), nil
+		}
+		var r reference
+		inside, rest, closed := strings.Cut(after, "}")
+		r.name, r.fallback, r.optional = strings.Cut(inside, ":-")
+		if !closed || variableName(&r.name)(r.name) != nil {
+			r, rest = reference{}, after
+		}
+		value, err := fill(r)
+		if err != nil {
+			return "", err
+		}
+		filled.WriteString(value)
+		text = rest
+	}
+}
