@@ -104,7 +104,7 @@ func (s *Settings) endpoint(use Use) (Endpoint, error) {
 	case isScript(name):
 		return Endpoint{Name: name, Prices: s.server.Prices, Window: s.server.Window, Script: s.scriptPath(name)}, nil
 	case s.server.BaseURL == "":
-		return s.provided(name)
+		return s.providerEndpoint(name)
 	}
 	endpoint := s.server
 	endpoint.Name, endpoint.KeyOrigin = name, s.Origins["api_key"]

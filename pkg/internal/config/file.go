@@ -63,7 +63,7 @@ func (f *file) line(path []string) int {
 
 func (f *file) origin(path []string) string { return fmt.Sprintf("%s:%d", f.path, f.line(path)) }
 
-func readFile(path string, table []setting, owners []owner) (*file, error) {
+func readFile(path string, table []setting, sectionKinds []sectionKind) (*file, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return &file{}, nil
@@ -75,10 +75,10 @@ func readFile(path string, table []setting, owners []owner) (*file, error) {
 	if err != nil {
 		return nil, usage("cannot read the settings: %v", err)
 	}
-	return parseFile(path, bytes.TrimPrefix(data, []byte("\uFEFF")), table, owners)
+	return parseFile(path, bytes.TrimPrefix(data, []byte("\uFEFF")), table, sectionKinds)
 }
 
-func parseFile(path string, data []byte, table []setting, owners []owner) (*file, error) {
+func parseFile(path string, data []byte, table []setting, sectionKinds []sectionKind) (*file, error) {
 	f := &file{path: path, values: map[string]value{}, sections: map[string][]section{}}
 	top := section{file: f}
 	if err := toml.Unmarshal(data, &top.values); err != nil {
@@ -94,7 +94,7 @@ func parseFile(path string, data []byte, table []setting, owners []owner) (*file
 	for _, setting := range table {
 		keys = append(keys, setting.key)
 	}
-	for _, o := range owners {
+	for _, o := range sectionKinds {
 		kinds = append(kinds, o.kind)
 	}
 	for _, written := range top.keys() {

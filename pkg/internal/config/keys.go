@@ -109,7 +109,7 @@ func (r *Keyring) Authorize(e Endpoint) (_ Endpoint, err error) {
 	e.Key, e.KeyOrigin = cmp.Or(k.text, r.fetched[p.name]), cmp.Or(k.variable, k.origin)
 	if k.variable != "" {
 		e.Key = s.variable(k.variable)
-		if e.Key == "" && !k.optional && s.movedTo(p) == "" {
+		if e.Key == "" && !k.optional && s.baseURLFromEnv(p) == "" {
 			hint := fmt.Sprintf("set %s, or name another source under [providers.%s]", k.variable, p.name)
 			if s.server.Key != "" {
 				hint += "; " + s.Origins["api_key"] + " goes only to --base-url"
@@ -193,12 +193,12 @@ func variableName(field *string) func(string) error {
 	}
 }
 
-// keepKeyAtHome drops a key that a file gives beside its base URL, when that URL
-// was overruled by one of another server.
-func (s *Settings) keepKeyAtHome(files ...*file) {
+// dropMisdirectedKey drops a file's api_key when the base_url of that file was
+// overridden by another server's, so that a key goes only to the server it is for.
+func (s *Settings) dropMisdirectedKey(files ...*file) {
 	for _, f := range files {
-		key, home := f.values["api_key"], strings.TrimSpace(f.values["base_url"].text)
-		if key.origin == "" || key.origin != s.Origins["api_key"] || home == "" || sameServer(home, s.server.BaseURL) {
+		key, intended := f.values["api_key"], strings.TrimSpace(f.values["base_url"].text)
+		if key.origin == "" || key.origin != s.Origins["api_key"] || intended == "" || sameServer(intended, s.server.BaseURL) {
 			continue
 		}
 		s.unsentKey, s.server.Key = s.server.Key, ""

@@ -115,9 +115,9 @@ func mcpName(written string) string {
 	return strings.TrimRight(name[:min(len(name), maxMCPName)], "_")
 }
 
-// settleMCPServers takes each server from the first of the workspace's settings,
+// resolveMCPServers takes each server from the first of the workspace's settings,
 // its .mcp.json and the user's settings that names it.
-func (s *Settings) settleMCPServers(root string, workspace, user *file) error {
+func (s *Settings) resolveMCPServers(root string, workspace, user *file) error {
 	shared := filepath.Join(root, ".mcp.json")
 	if err := s.addMCPFile(shared); err != nil {
 		return err
@@ -133,7 +133,7 @@ func (s *Settings) settleMCPServers(root string, workspace, user *file) error {
 				e.Dir = filepath.Dir(path)
 			}
 			if !e.disabled {
-				s.MCPServers = append(s.MCPServers, s.filledIn(e, root))
+				s.MCPServers = append(s.MCPServers, s.expandServer(e, root))
 			}
 		}
 	}
@@ -141,7 +141,7 @@ func (s *Settings) settleMCPServers(root string, workspace, user *file) error {
 	return nil
 }
 
-func (s *Settings) filledIn(e mcpEntry, root string) MCPServer {
+func (s *Settings) expandServer(e mcpEntry, root string) MCPServer {
 	server := e.MCPServer
 	fill := func(text string) string {
 		filled, err := expand(text, s.mcpVariable)

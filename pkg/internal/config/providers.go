@@ -15,8 +15,8 @@ type provider struct {
 	key                               keySource
 	headers                           map[string]string
 	quirks                            Quirks
-	// urlVariable moves the provider elsewhere, as it does for its own SDK. The key
-	// in the environment is then that other server's, and must go nowhere else.
+	// urlVariable overrides baseURL, as it does in the provider's own SDK. The key in
+	// the environment then belongs to that other server, and must go nowhere else.
 	urlVariable string
 	// reportsCost marks a gateway whose replies say what they cost, and
 	// cutsSilently a server that shortens a long request without an error.
@@ -133,8 +133,8 @@ func (s *Settings) split(name string) (*provider, string) {
 	return p, cmp.Or(model, p.defaultModel)
 }
 
-// provided returns the endpoint of PROVIDER/MODEL, without its credentials.
-func (s *Settings) provided(name string) (Endpoint, error) {
+// providerEndpoint returns the endpoint of PROVIDER/MODEL, without its credentials.
+func (s *Settings) providerEndpoint(name string) (Endpoint, error) {
 	p, model := s.split(name)
 	switch {
 	case p == nil:
@@ -146,12 +146,12 @@ func (s *Settings) provided(name string) (Endpoint, error) {
 	e := s.server
 	e.Name, e.Provider, e.Model, e.BaseURL, e.ReportsCost, e.Key = p.name+"/"+model, p.name, model, p.baseURL, p.reportsCost, ""
 	e.Quirks = p.quirks
-	if moved := s.movedTo(p); moved != "" {
-		if err := webAddress(&e.BaseURL)(moved); err != nil {
+	if override := s.baseURLFromEnv(p); override != "" {
+		if err := webAddress(&e.BaseURL)(override); err != nil {
 			return Endpoint{}, usage("%s %v", p.urlVariable, err)
 		}
 	}
-	// The settings outside the tables were written with the main model in mind.
+	// A top-level wire or window applies only to the main provider, and prices only to the main model.
 	mainProvider, mainModel := s.split(s.model)
 	if s.model == "" {
 		mainProvider, mainModel = p, model
@@ -180,8 +180,8 @@ func (s *Settings) provided(name string) (Endpoint, error) {
 	return e, nil
 }
 
-// movedTo returns the base URL that the environment gives p, or "".
-func (s *Settings) movedTo(p *provider) string {
+// baseURLFromEnv returns the base URL that the environment gives p, or "".
+func (s *Settings) baseURLFromEnv(p *provider) string {
 	if p.urlVariable == "" {
 		return ""
 	}

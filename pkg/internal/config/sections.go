@@ -8,17 +8,17 @@ import (
 	"strings"
 )
 
-// owner takes the tables of one kind, which a file writes as [KIND.NAME].
-type owner struct {
+// sectionKind reads the tables of one kind, which a file writes as [KIND.NAME].
+type sectionKind struct {
 	kind string
 	// add is called once for each name. The workspace's table replaces the
 	// user's of the same name whole, and needs trust.
 	add func(section) error
 }
 
-// owners lists every kind of table, bound to s.
-func (s *Settings) owners() []owner {
-	return []owner{
+// sectionKinds lists every kind of table, bound to s.
+func (s *Settings) sectionKinds() []sectionKind {
+	return []sectionKind{
 		{"providers", s.addProvider},
 		{"lsp", s.addLanguageServer},
 		{"mcp", s.addMCPServer},
@@ -135,9 +135,9 @@ func (t section) eachOf(key string, take func(section) error) error {
 	return nil
 }
 
-// addSections gives each owner its tables, the user's first.
+// addSections adds the tables of each kind, the user's first.
 func (s *Settings) addSections(workspace, user *file) error {
-	for _, o := range s.owners() {
+	for _, o := range s.sectionKinds() {
 		tables := user.sections[o.kind]
 		for _, t := range workspace.sections[o.kind] {
 			if !s.Trust {

@@ -4,9 +4,7 @@
 package config
 
 import (
-	"cmp"
-	"path/filepath"
-	"strconv"
+	"net/url"
 	"strings"
 	"time"
 
@@ -65,124 +63,107 @@ type Settings struct {
 // Shown is a value without its secrets, and where it came from.
 type Shown struct{ Key, Value, Origin string }
 
-// value is a setting as its user wrote it.
-type value struct{ text, origin string }
-
-// Resolve gathers the settings of a run in the workspace at root. It needs no
-// model to be set. Its error is a *protocol.Error.
-func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Settings, error) {
-	trust, err := trusted(caller.Env, options)
-	if err != nil {
-		return nil, err
-	}
-	s := &Settings{
-		Record:    absolute(caller.Dir, options.Record),
-		Trust:     trust,
-		Origins:   map[string]string{},
-		dir:       caller.Dir,
-		env:       caller.Env,
-		providers: presets(),
-		server:    Endpoint{Network: networkOf(caller)},
-	}
-	table := append(s.table(options), s.confinementTable(options, caller)...)
-	s.Web.Network, table = s.server.Network, append(table, s.Web.table()...)
-	workspace, err := readFile(filepath.Join(root, ".CodePapr", "config.toml"), table, s.owners())
-	if err != nil {
-		return nil, err
-	}
-	user, err := readFile(userFile(caller.Env), table, s.owners())
-	if err != nil {
-		return nil, err
-	}
-
-	for _, setting := range table {
-		if v, ok := workspace.values[setting.key]; ok && !trust && setting.risky != nil && setting.risky(v.text) {
-			delete(workspace.values, setting.key)
-			s.warnOfSkipped(setting.key, v.origin)
-		}
-		err := s.apply(setting,
-			value{setting.given, setting.flag()},
-			variableOf(setting, caller.Env),
-			workspace.values[setting.key],
-			user.values[setting.key],
-			value{text: setting.fallback},
-		)
-		if err != nil {
-			return nil, err
-		}
-	}
-	if err := s.addSections(workspace, user); err != nil {
-		return nil, err
-	}
-	if err := s.settleMCPServers(root, workspace, user); err != nil {
-		return nil, err
-	}
-	s.pickModel()
-	s.keepKeyAtHome(workspace, user)
-	s.warnOfUnsetVariables(caller.Env)
-	if err := s.checkRecord(); err != nil {
-		return nil, err
-	}
-	return s, nil
+// Confinement says what commands may reach. Its paths exist, are absolute, and
+// have their links resolved.
+type Confinement struct {
+	// Sandbox is "auto" or a level.
+	Sandbox                          string
+	AddDirs, AllowRead, AllowSockets []string
+	NoNetwork                        bool
+	PassEnv, CheckEnv                []string
 }
 
-// apply takes the first of values that is set, or for a setting that adds up, all of them.
-func (s *Settings) apply(setting setting, values ...value) error {
-	for _, v := range values {
-		if v.text = strings.TrimSpace(v.text); v.text == "" {
-			continue
-		}
-		if err := setting.set(v.text); err != nil {
-			if v.origin == setting.flag() {
-				return usage("%s %v", v.origin, err)
-			}
-			return usage("%s from %s %v", setting.key, v.origin, err)
-		}
-		shown := Shown{setting.key, strings.ReplaceAll(v.text, "\n", ", "), cmp.Or(v.origin, "default")}
-		if setting.redact != nil {
-			shown.Value = setting.redact(v.text)
-		}
-		s.Shown = append(s.Shown, shown)
-		if v.origin != "" {
-			s.Origins[setting.key] = strings.TrimPrefix(s.Origins[setting.key]+", "+v.origin, ", ")
-		}
-		if !setting.addsUp {
-			break
-		}
-	}
-	return nil
+// Web holds the settings of the browser, webfetch and websearch tools.
+type Web struct {
+	// Browser is a program, by name or by path. When it is empty, the PATH is searched.
+	Browser string
+	// SearchURL is the address of a SearXNG server, or empty.
+	SearchURL string
+	// Timeout bounds one call.
+	Timeout time.Duration
+	Network Network
 }
 
-func variableOf(setting setting, env protocol.Env) value {
-	const hostSandbox = "CODEPAPR_HOST_SANDBOX"
-	v := value{env.Get(setting.variable()), setting.variable()}
-	if setting.key == "sandbox" && v.text == "" && strings.TrimSpace(env.Get(hostSandbox)) == "0" {
-		return value{"static", hostSandbox}
-	}
-	return v
+// setting is one row of the table of settings.
+type setting struct {
+	// key is the name in a file. The flag and the variable are named after it.
+	key string
+	// given is the flag's value, and fallback the default. For a setting with a
+	// flag, addFlags takes both from protocol.Options.
+	given, fallback string
+	// set stores a value. Its error completes a sentence about the setting.
+	set func(text string) error
+	// risky, if set, picks out the values that a workspace needs trust for.
+	risky func(text string) bool
+	// redact, if set, returns what may be printed of a valid value.
+	redact func(text string) string
+	// addsUp marks a list to which every source adds. A list's text has an item a line.
+	addsUp bool
 }
 
-// trusted is not in the table, since no file may grant trust.
-func trusted(env protocol.Env, options protocol.Options) (bool, error) {
-	text := strings.TrimSpace(env.Get("CODEPAPR_TRUST"))
-	if options.Trust || text == "" {
-		return options.Trust, nil
+func (s setting) flag() string     { return "--" + strings.ReplaceAll(s.key, "_", "-") }
+func (s setting) variable() string { return "CODEPAPR_" + strings.ToUpper(s.key) }
+
+// table lists every setting, bound to the fields of s. A script is risky
+// because it chooses the commands that run, and the verdict.
+func (s *Settings) table(o protocol.Options, caller protocol.Caller) []setting {
+	return []setting{
+		{key: "model", set: anyText(&s.model), risky: isScript},
+		{key: "verifier_model", set: anyText(&s.verifierModel), risky: isScript},
+		{key: "fast_model", set: anyText(&s.fastModel), risky: isScript},
+		{key: "fallback_model", set: anyText(&s.fallbackModel), risky: isScript},
+		{key: "context_window", set: count(&s.server.Window)},
+		{key: "base_url", set: webAddress(&s.server.BaseURL), risky: always, redact: bareAddress},
+		{key: "api_key", set: secret(&s.server.Key), risky: always, redact: hidden},
+		{key: "wire", set: wire(&s.server.Wire)},
+		{key: "temperature", set: upTo(2, &s.server.Temperature)},
+		{key: "top_p", set: upTo(1, &s.server.TopP)},
+		{key: "effort", set: effort(&s.server.Effort)},
+		{key: "retries", set: count(&s.server.Retries)},
+		{key: "max_output_tokens", fallback: "8192", set: count(&s.server.MaxOutputTokens)},
+		{key: "silence_timeout", fallback: "5m", set: duration(&s.server.SilenceTimeout)},
+		// DeepSeek may send keep-alives for ten minutes before it answers.
+		{key: "keepalive_timeout", fallback: "11m", set: duration(&s.server.KeepAliveTimeout)},
+		{key: "timeout", set: duration(&s.Timeout)},
+		{key: "token_budget", set: count(&s.TokenBudget), risky: always},
+		{key: "max_cost", set: amount(&s.MaxCost), risky: always},
+		{key: "max_rounds", set: count(&s.MaxRounds), risky: always},
+		{key: "input_price", set: price(&s.server.Prices.Input), risky: always},
+		{key: "cached_price", set: price(&s.server.Prices.Cached), risky: always},
+		{key: "cache_write_price", set: price(&s.server.Prices.CacheWrite), risky: always},
+		{key: "output_price", set: price(&s.server.Prices.Output), risky: always},
+		{key: "mode", set: oneOf(&s.Mode, choicesOf("Mode")...)},
+		{key: "system", set: anyText(&s.System)},
+		{key: "no_memory", set: boolean(&s.NoMemory)},
+		{key: "explore_max_depth", fallback: "1", set: count(&s.ExploreMaxDepth)},
+		{key: "tools", given: strings.Join(o.Tools, ","), set: commaList(&s.Tools)},
+		{key: "allow", set: globs(&s.Allow), risky: always, addsUp: true},
+		{key: "on_ask", set: oneOf(&s.OnAsk, choicesOf("OnAsk")...), risky: always},
+
+		// An untrusted workspace may tighten the confinement, and never loosen it.
+		{
+			key: "sandbox", set: oneOf(&s.Sandbox, choicesOf("Sandbox")...),
+			risky: func(text string) bool { return !strings.EqualFold(text, "kernel") },
+		},
+		{key: "add_dir", set: paths(&s.AddDirs, caller, true), risky: always, addsUp: true},
+		{key: "allow_read", set: paths(&s.AllowRead, caller, false), risky: always, addsUp: true},
+		{key: "allow_socket", set: paths(&s.AllowSockets, caller, false), risky: always, addsUp: true},
+		{key: "no_network", set: boolean(&s.NoNetwork), risky: func(text string) bool { return text != "true" }},
+		{key: "pass_env", set: names(&s.PassEnv), risky: always, addsUp: true},
+		{key: "check_env", set: names(&s.CheckEnv), risky: always, addsUp: true},
+
+		{key: "browser", set: anyText(&s.Web.Browser), risky: always},
+		{key: "search_url", set: webAddress(&s.Web.SearchURL), risky: always, redact: bareAddress},
+		{key: "web_timeout", fallback: "30s", set: duration(&s.Web.Timeout)},
 	}
-	trust, err := strconv.ParseBool(text)
-	if err != nil {
-		return false, usage("CODEPAPR_TRUST must be 1 or 0, not %q", text)
-	}
-	return trust, nil
 }
 
-// absolute resolves path against dir. An empty path stays empty.
-func absolute(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
+func hidden(string) string { return "(set)" }
+
+// bareAddress drops the parts of a URL in which servers take credentials.
+func bareAddress(text string) string {
+	parsed, _ := url.Parse(text) // webAddress has accepted it
+	return parsed.Scheme + "://" + parsed.Host + parsed.Path
 }
 
-func usage(format string, args ...any) *protocol.Error {
-	return protocol.Errorf(protocol.ExitUsage, format, args...)
-}
+func always(string) bool { return true }

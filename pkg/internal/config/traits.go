@@ -7,7 +7,7 @@ import (
 	"maps"
 )
 
-// traits are what a preset or a table says of a model. A zero field says nothing.
+// traits are what a preset or a table says of a model. A zero field is unset.
 type traits struct {
 	window                    int
 	outputCap                 *int
@@ -34,7 +34,7 @@ func (t *traits) fields() []field {
 	}
 }
 
-// over takes from under whatever t does not say.
+// over fills the unset fields of t from under.
 func (t traits) over(under traits) traits {
 	extra := jsonObject{}
 	maps.Copy(extra, under.extraBody)

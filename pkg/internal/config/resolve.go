@@ -1,0 +1,167 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"github.com/codepapr/codepapr/protocol"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// value is a setting as its user wrote it.
+type value struct{ text, origin string }
+
+// Resolve gathers the settings of a run in the workspace at root. It needs no
+// model to be set. Its error is a *protocol.Error.
+func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Settings, error) {
+	trust, err := trusted(caller.Env, options)
+	if err != nil {
+		return nil, err
+	}
+	s := &Settings{
+		Record:    absolute(caller.Dir, options.Record),
+		Trust:     trust,
+		Origins:   map[string]string{},
+		dir:       caller.Dir,
+		env:       caller.Env,
+		providers: presets(),
+		server:    Endpoint{Network: networkOf(caller)},
+	}
+	s.Web.Network = s.server.Network
+	table := s.table(options, caller)
+	addFlags(table, options)
+	workspace, err := readFile(filepath.Join(root, ".CodePapr", "config.toml"), table, s.sectionKinds())
+	if err != nil {
+		return nil, err
+	}
+	user, err := readFile(userFile(caller.Env), table, s.sectionKinds())
+	if err != nil {
+		return nil, err
+	}
+
+	for _, setting := range table {
+		if v, ok := workspace.values[setting.key]; ok && !trust && setting.risky != nil && setting.risky(v.text) {
+			delete(workspace.values, setting.key)
+			s.warnOfSkipped(setting.key, v.origin)
+		}
+		err := s.apply(setting,
+			value{setting.given, setting.flag()},
+			variableOf(setting, caller.Env),
+			workspace.values[setting.key],
+			user.values[setting.key],
+			value{text: setting.fallback},
+		)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := s.addSections(workspace, user); err != nil {
+		return nil, err
+	}
+	if err := s.resolveMCPServers(root, workspace, user); err != nil {
+		return nil, err
+	}
+	s.pickModel()
+	s.dropMisdirectedKey(workspace, user)
+	s.warnOfUnsetVariables(caller.Env)
+	if err := s.checkRecord(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// addFlags gives each setting that has a flag its value and its declared default.
+func addFlags(table []setting, options protocol.Options) {
+	for field, value := range reflect.ValueOf(options).Fields() {
+		key := strings.ReplaceAll(strings.TrimSuffix(field.Tag.Get("flag"), ",tools"), "-", "_")
+		if i := slices.IndexFunc(table, func(s setting) bool { return s.key == key }); i >= 0 {
+			table[i].given, table[i].fallback = cmp.Or(table[i].given, flagText(value)), field.Tag.Get("default")
+		}
+	}
+}
+
+// flagText writes a field of protocol.Options as a variable would hold it, or "" if it is unset.
+func flagText(field reflect.Value) string {
+	if field.IsZero() {
+		return ""
+	}
+	switch value := reflect.Indirect(field).Interface().(type) {
+	case []string:
+		return listText(value)
+	case protocol.Duration:
+		return time.Duration(value).String()
+	default:
+		return fmt.Sprint(value)
+	}
+}
+
+// choicesOf returns the values that a field of protocol.Options allows.
+func choicesOf(name string) []string {
+	field, _ := reflect.TypeFor[protocol.Options]().FieldByName(name)
+	return strings.Fields(field.Tag.Get("choices"))
+}
+
+// apply takes the first of values that is set, or for a setting that adds up, all of them.
+func (s *Settings) apply(setting setting, values ...value) error {
+	for _, v := range values {
+		if v.text = strings.TrimSpace(v.text); v.text == "" {
+			continue
+		}
+		if err := setting.set(v.text); err != nil {
+			if v.origin == setting.flag() {
+				return usage("%s %v", v.origin, err)
+			}
+			return usage("%s from %s %v", setting.key, v.origin, err)
+		}
+		shown := Shown{setting.key, strings.ReplaceAll(v.text, "\n", ", "), cmp.Or(v.origin, "default")}
+		if setting.redact != nil {
+			shown.Value = setting.redact(v.text)
+		}
+		s.Shown = append(s.Shown, shown)
+		if v.origin != "" {
+			s.Origins[setting.key] = strings.TrimPrefix(s.Origins[setting.key]+", "+v.origin, ", ")
+		}
+		if !setting.addsUp {
+			break
+		}
+	}
+	return nil
+}
+
+func variableOf(setting setting, env protocol.Env) value {
+	const hostSandbox = "CODEPAPR_HOST_SANDBOX"
+	v := value{env.Get(setting.variable()), setting.variable()}
+	if setting.key == "sandbox" && v.text == "" && strings.TrimSpace(env.Get(hostSandbox)) == "0" {
+		return value{"static", hostSandbox}
+	}
+	return v
+}
+
+// trusted is not in the table, since no file may grant trust.
+func trusted(env protocol.Env, options protocol.Options) (bool, error) {
+	text := strings.TrimSpace(env.Get("CODEPAPR_TRUST"))
+	if options.Trust || text == "" {
+		return options.Trust, nil
+	}
+	trust, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, usage("CODEPAPR_TRUST must be 1 or 0, not %q", text)
+	}
+	return trust, nil
+}
+
+// absolute resolves path against dir. An empty path stays empty.
+func absolute(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func usage(format string, args ...any) *protocol.Error {
+	return protocol.Errorf(protocol.ExitUsage, format, args...)
+}
