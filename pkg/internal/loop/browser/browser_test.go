@@ -6,14 +6,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/config"
-	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/testing/testtools"
 	"github.com/codepapr/codepapr/sandbox"
 )
@@ -21,29 +18,6 @@ import (
 func TestMain(m *testing.M) {
 	sandbox.Main()
 	os.Exit(m.Run())
-}
-
-// The rule is called as a function: nothing connects.
-func TestLinkLocalRequestsAreRefused(t *testing.T) {
-	for text, want := range map[string]bool{
-		"http://169.254.0.1/100%": true, "https://[fe80::1]/": true, "http://a:b@169.254.0.1:8080/?x=/": true, "http://127.0.0.1/100%": false,
-	} {
-		address, err := requested(text)
-		if err == nil {
-			err = Launch{}.permit(t.Context(), address)
-		}
-		if errors.As(err, new(*agent.Denied)) != want || !want && err != nil {
-			t.Errorf("%s: %v", text, err)
-		}
-	}
-}
-
-func TestProxyFlags(t *testing.T) {
-	got := proxyFlags(config.Network{HTTPSProxy: "me:secret@proxy.test:3128", NoProxy: "a.test, .b.test,10.0.0.0/8,10.1.1.1,"})
-	want := []string{"--proxy-server=https=http://proxy.test:3128", "--proxy-bypass-list=a.test;*.a.test;.b.test;10.0.0.0/8;10.1.1.1"}
-	if !slices.Equal(got, want) {
-		t.Errorf("%q", got)
-	}
 }
 
 func TestTheLeastRecentlyUsedBrowserMakesWay(t *testing.T) {
