@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/doctor"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -15,7 +16,7 @@ func (c *connection) doctor(options protocol.Options) (waiter, error) {
 	return func() (any, error) {
 		ctx, cancel := c.lifetime()
 		defer cancel()
-		return protocol.DoctorResult{Findings: s.runtime.Doctor(ctx, caller, options)}, nil
+		return protocol.DoctorResult{Findings: doctor.Examine(ctx, s.runtime, caller, options)}, nil
 	}, err
 }
 

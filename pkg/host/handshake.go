@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -22,7 +22,7 @@ func (c *connection) initialize(params protocol.InitializeParams) (protocol.Init
 		c.initialized, c.stateless = true, true
 		return result, nil
 	}
-	tools, err := turn.NewClientTools(params.Capabilities.AppTools)
+	tools, err := toolset.NewClientTools(params.Capabilities.AppTools)
 	if err != nil {
 		return result, invalid("%v", err)
 	}

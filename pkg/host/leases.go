@@ -3,7 +3,7 @@ package host
 import (
 	"time"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -16,7 +16,7 @@ const (
 type lease struct {
 	id           string
 	capabilities protocol.Capabilities
-	tools        []turn.ClientTool
+	tools        []toolset.ClientTool
 	grace        time.Duration
 	// holder is nil between connections, and then expiry runs.
 	holder *connection
@@ -27,7 +27,7 @@ type lease struct {
 
 // takeLease gives c the lease that params name, or a new one. An earlier
 // connection that still holds it is closed: its client has moved on.
-func (c *connection) takeLease(params protocol.InitializeParams, tools []turn.ClientTool) (resumed bool) {
+func (c *connection) takeLease(params protocol.InitializeParams, tools []toolset.ClientTool) (resumed bool) {
 	h := c.host
 	h.mu.Lock()
 	defer h.mu.Unlock()

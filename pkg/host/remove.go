@@ -69,11 +69,11 @@ func (r *removal) run(ids []string) error {
 	}
 	r.host.mu.Lock()
 	running := len(r.host.runs) > 0
-	spills := r.state.runtime.Spills()
+	spills := r.state.runtime.Spills.Names()
 	r.host.mu.Unlock()
 	if running {
 		// A file that nothing names yet may be one that a run is writing.
-		unnamed, err := r.state.runtime.UnnamedSpills(spills)
+		unnamed, err := r.state.runtime.Spills.Unmentioned(spills)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 // free gives back what no session needs: pages of the database, snapshots, those of
 // spills that nothing names, and patches from before a time. It returns the size of the files.
 func (s *state) free(spills []string) (int64, error) {
-	output, outputErr := s.runtime.SweepSpills(spills)
+	output, outputErr := s.runtime.Spills.Sweep(spills)
 	snapshots, snapshotErr := s.freeSnapshots()
 	return output + snapshots, errors.Join(outputErr, snapshotErr, s.store.Shrink())
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,8 +26,11 @@ type bashArgs struct {
 }
 
 // Bash returns the tool that runs a shell command.
-func Bash(env *Env) agent.Tool {
+func Bash(env *Env) Tool {
 	s := spec{name: "bash", description: bashDescription}
+	s.traits = Traits{Minimal: true, StartsPrograms: true}
+	// A command may change any file, so the files whose diagnostics the model has seen are checked again.
+	s.traits.changed = func(json.RawMessage) []string { return env.Code.Client.Outdated() }
 	return define(s, func(ctx context.Context, args bashArgs) (agent.Result, error) {
 		if strings.TrimSpace(args.Command) == "" {
 			return agent.Result{}, errors.New("command is empty")

@@ -4,6 +4,8 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"github.com/codepapr/codepapr/pkg/internal/config"
+	"runtime"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
@@ -11,12 +13,8 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/web"
 )
 
-// The names of the tools that reach the network.
-const (
-	BrowserName   = "browser"
-	WebFetchName  = "webfetch"
-	WebSearchName = "websearch"
-)
+// BrowserName is the name of the tool that drives a browser.
+const BrowserName = "browser"
 
 //go:embed browser.md
 var browserDescription string
@@ -39,8 +37,9 @@ type browserArgs struct {
 }
 
 // Browser returns the tool that drives the session's browser. It changes nothing in the workspace.
-func Browser(env *Env) agent.Tool {
+func Browser(env *Env) Tool {
 	s := spec{name: BrowserName, description: browserDescription, readOnly: true, alone: true}
+	s.traits = Traits{Web: true, Available: func(*config.Settings) bool { return runtime.GOOS != "windows" }}
 	return define(s, func(ctx context.Context, args browserArgs) (result agent.Result, err error) {
 		tab, action := env.Web.Browser, strings.ToLower(strings.TrimSpace(args.Action))
 		if env.Web.LookOnly && (action == "click" || action == "type") {

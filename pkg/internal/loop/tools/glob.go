@@ -27,8 +27,9 @@ type searchArgs struct {
 }
 
 // Glob returns the tool that finds files by their paths.
-func Glob(env *Env) agent.Tool {
+func Glob(env *Env) Tool {
 	s := spec{name: "glob", description: globDescription, readOnly: true}
+	s.traits = Traits{Inspects: true, takesPaths: true}
 	return define(s, func(ctx context.Context, args searchArgs) (agent.Result, error) {
 		if args.Pattern == "" || !doublestar.ValidatePattern(args.Pattern) {
 			return agent.Result{}, fmt.Errorf("%q is not a valid glob", args.Pattern)

@@ -33,8 +33,9 @@ const (
 )
 
 // Grep returns the tool that finds lines by their content.
-func Grep(env *Env) agent.Tool {
+func Grep(env *Env) Tool {
 	s := spec{name: "grep", description: grepDescription, readOnly: true}
+	s.traits = Traits{Inspects: true, takesPaths: true}
 	return define(s, func(ctx context.Context, args searchArgs) (agent.Result, error) {
 		matcher, err := newLineMatcher(args.Pattern)
 		if err != nil {

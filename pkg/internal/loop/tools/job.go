@@ -27,7 +27,7 @@ type jobArgs struct {
 }
 
 // Job returns the tool that follows and stops background commands.
-func Job(env *Env) agent.Tool {
+func Job(env *Env) Tool {
 	s := spec{name: "job", description: jobDescription}
 	return define(s, func(ctx context.Context, args jobArgs) (agent.Result, error) {
 		jobs := env.Shell.Jobs()

@@ -28,8 +28,9 @@ type listArgs struct {
 }
 
 // List returns the tool that shows what one folder holds.
-func List(env *Env) agent.Tool {
+func List(env *Env) Tool {
 	s := spec{name: "list", description: listDescription, readOnly: true}
+	s.traits = Traits{Inspects: true, takesPaths: true}
 	return define(s, func(ctx context.Context, args listArgs) (agent.Result, error) {
 		found := findings{limit: maxListed}
 		ignored, err := listFolder(ctx, env, args.Path, &found)

@@ -50,8 +50,9 @@ type lspArgs struct {
 func (a lspArgs) action() string { return strings.ToLower(strings.TrimSpace(a.Action)) }
 
 // LSP returns the tool that asks a language server, and renames with its help.
-func LSP(env *Env) agent.Tool {
+func LSP(env *Env) Tool {
 	s := spec{name: LSPName, description: lspDescription, readOnly: env.Code.NoRename}
+	s.traits = Traits{StartsPrograms: true, Writes: WritesClaimed, CallWrites: renames}
 	if s.readOnly {
 		s.description, _, _ = strings.Cut(lspDescription, "; "+actionRename)
 	}
@@ -61,15 +62,15 @@ func LSP(env *Env) agent.Tool {
 		if _, denied := errors.AsType[*agent.Denied](err); err == nil || refused || denied {
 			return agent.Result{Text: text}, err
 		}
-		// It may quote a file, and secrets are masked in text alone.
+		// The error may quote a file, so it goes into the result's text, where secrets are masked.
 		return agent.Result{Text: withLastLine(text, shorten(err.Error(), maxPassage)), Failed: true}, nil
 	})
 }
 
-// OnlyAsks reports whether a call is one of lsp that can change nothing.
-func OnlyAsks(tool string, input json.RawMessage) bool {
+// renames reports whether a call of lsp is a rename, the only action that changes files.
+func renames(input json.RawMessage) bool {
 	var args lspArgs
-	return tool == LSPName && (decode(input, reflect.ValueOf(&args).Elem(), "") != nil || args.action() != actionRename)
+	return decode(input, reflect.ValueOf(&args).Elem(), "") == nil && args.action() == actionRename
 }
 
 func (a lspArgs) ask(ctx context.Context, env *Env) (string, error) {

@@ -22,7 +22,7 @@ func TestLSPDefinition(t *testing.T) {
 
 func TestRenameIsKnownHoweverItIsSpelled(t *testing.T) {
 	for input, asks := range map[string]bool{`{"action":" Rename","line":"3"}`: false, `{"action":"hover","query":"rename"}`: true} {
-		if OnlyAsks(LSPName, json.RawMessage(input)) != asks {
+		if LSP(new(Env)).CallWrites(json.RawMessage(input)) == asks {
 			t.Errorf("%s: want %v", input, asks)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"github.com/codepapr/codepapr/pkg/internal/config"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
@@ -17,12 +18,9 @@ import (
 //go:embed memory.md
 var memoryDescription string
 
-// MemoryName names the tool that changes memory, and never a file.
-const MemoryName = "memory"
-
 const memoryHits = 10
 
-// MemoryAccess is what an agent may do with the book.
+// MemoryAccess is what an agent may do with memory.
 type MemoryAccess struct {
 	memory.Book
 	SearchOnly bool
@@ -41,8 +39,10 @@ type memorySearchArgs struct {
 }
 
 // Memory returns the tool that writes, searches and forgets memories.
-func Memory(env *Env) agent.Tool {
-	tool := define(spec{name: MemoryName, description: memoryDescription}, func(_ context.Context, args memoryArgs) (agent.Result, error) {
+func Memory(env *Env) Tool {
+	s := spec{name: "memory", description: memoryDescription}
+	s.traits = Traits{Writes: WritesNoFiles, Available: func(s *config.Settings) bool { return !s.NoMemory }}
+	tool := define(s, func(_ context.Context, args memoryArgs) (agent.Result, error) {
 		action := strings.ToLower(args.Action)
 		switch {
 		case action == "search":
@@ -57,13 +57,13 @@ func Memory(env *Env) agent.Tool {
 		return forgetMemory(env, args.ID)
 	})
 	if env.Memory.SearchOnly {
-		shown := define[memorySearchArgs](spec{name: MemoryName, description: "Search the notes kept across sessions for the words in text."}, nil)
+		shown := define[memorySearchArgs](spec{name: s.name, description: "Search the notes kept across sessions for the words in text."}, nil)
 		tool.ToolSpec, tool.ReadOnly = shown.ToolSpec, true
 	}
 	return tool
 }
 
-// distrusted errs on the safe side for an agent whose reading nobody follows.
+// distrusted reports whether the agent has read untrusted content. If nothing tracks that, it assumes so.
 func (env *Env) distrusted() bool { return env.Untrusted == nil || env.Untrusted() }
 
 func writeMemory(env *Env, args memoryArgs) (agent.Result, error) {

@@ -11,16 +11,15 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// Reaching returns a file tool that can leave the workspace: for what the run
-// was granted, and, if env can ask, for what a person permits. A permission
-// holds for that one call.
-func Reaching(env *Env, fileTool func(*Env) agent.Tool) agent.Tool {
-	tool := fileTool(env)
+// reachingOutside lets a file tool use a path outside the workspace, if the run
+// was granted that path or, when env can ask, the user permits it. A permission
+// holds for one call. build makes the same tool for an Env with wider access.
+func reachingOutside(env *Env, tool Tool, build func(*Env) Tool) Tool {
 	inside := tool.Run
 	tool.Run = func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
 		result, err := inside(ctx, input)
 		// A refused call has changed nothing, so it can be made again.
-		for wider := *env; ; result, err = fileTool(&wider).Run(ctx, input) {
+		for wider := *env; ; result, err = build(&wider).Run(ctx, input) {
 			refusal, refused := errors.AsType[*workspace.Refusal](err)
 			if !refused || refusal.Outside == "" {
 				return result, err

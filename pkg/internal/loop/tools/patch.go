@@ -3,8 +3,11 @@ package tools
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
@@ -22,8 +25,9 @@ type patchArgs struct {
 }
 
 // Patch returns the tool that makes several edits, all or none.
-func Patch(env *Env) agent.Tool {
+func Patch(env *Env) Tool {
 	s := spec{name: "patch", description: patchDescription}
+	s.traits = Traits{Writes: WritesClaimed, takesPaths: true, changed: patchedPaths}
 	return define(s, func(_ context.Context, args patchArgs) (agent.Result, error) {
 		if len(args.Edits) == 0 {
 			return agent.Result{}, errors.New("edits is empty")
@@ -47,4 +51,16 @@ func Patch(env *Env) agent.Tool {
 		}
 		return agent.Result{Text: strings.Join(reports, "\n")}, nil
 	})
+}
+
+// patchedPaths returns each file of a call that has succeeded, once.
+func patchedPaths(input json.RawMessage) (paths []string) {
+	var args patchArgs
+	_ = decode(input, reflect.ValueOf(&args).Elem(), "") // the tool has accepted this input
+	for _, edit := range args.Edits {
+		if !slices.Contains(paths, edit.Path) {
+			paths = append(paths, edit.Path)
+		}
+	}
+	return paths
 }

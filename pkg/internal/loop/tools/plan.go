@@ -15,7 +15,7 @@ type planArgs struct {
 }
 
 // Plan returns the tool with which the planner ends. It sets *steps.
-func Plan(steps *[]string) agent.Tool {
+func Plan(steps *[]string) Tool {
 	s := spec{name: "plan", description: planDescription, readOnly: true, alone: true}
 	return define(s, func(_ context.Context, args planArgs) (agent.Result, error) {
 		*steps = args.Steps

@@ -6,10 +6,15 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/picture"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 )
 
@@ -29,8 +34,9 @@ type readArgs struct {
 }
 
 // Read returns the tool that shows lines of a text file.
-func Read(env *Env) agent.Tool {
+func Read(env *Env) Tool {
 	s := spec{name: "read", description: readDescription, readOnly: true}
+	s.traits = Traits{Minimal: true, Inspects: true, takesPaths: true}
 	return define(s, func(ctx context.Context, args readArgs) (agent.Result, error) {
 		if args.Offset < 0 || args.Limit < 0 {
 			return agent.Result{}, errors.New("offset and limit cannot be negative")
@@ -64,4 +70,28 @@ func Read(env *Env) agent.Tool {
 		}
 		return agent.Result{Text: text}, nil
 	})
+}
+
+func namesImage(name string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(name)))
+}
+
+func readImage(env *Env, name string) (agent.Result, error) {
+	file, err := env.Files.Open(name)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, picture.MaxFileBytes+1))
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if len(data) > picture.MaxFileBytes {
+		return agent.Result{}, fmt.Errorf("%s is over %d MiB", name, picture.MaxFileBytes>>20)
+	}
+	image, err := picture.Prepare(data)
+	if err != nil {
+		return agent.Result{}, fmt.Errorf("%s %w", name, err)
+	}
+	return agent.Result{Text: "[the image " + printablePath(name) + "]", Images: []model.Image{image}}, nil
 }

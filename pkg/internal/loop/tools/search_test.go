@@ -42,7 +42,7 @@ func searchEnv(t testing.TB, root, dir string) *Env {
 }
 
 // runSearch returns what the model would read.
-func runSearch(t testing.TB, tool agent.Tool, pattern, path string) string {
+func runSearch(t testing.TB, tool Tool, pattern, path string) string {
 	input, _ := json.Marshal(searchArgs{pattern, path})
 	if tool.Name == "list" {
 		input, _ = json.Marshal(listArgs{path})
@@ -69,7 +69,7 @@ func TestSearchTools(t *testing.T) {
 	}
 	top, src := searchEnv(t, root, ""), searchEnv(t, root, "src")
 	for _, c := range []struct {
-		tool                agent.Tool
+		tool                Tool
 		pattern, path, want string
 	}{
 		{List(top), "", "", ".CodePapr/\n.gitignore\na.go\naway@\nbinary\nfifo\nsrc/\n[2 ignored]"},
@@ -183,7 +183,7 @@ func BenchmarkSearch(b *testing.B) {
 	root := filepath.Join(strings.TrimSpace(string(goroot)), "src")
 	env := searchEnv(b, root, "")
 	runSearch(b, Grep(env), "ErrShortWrite", "") // so that neither side pays for the disk
-	compare := func(tool agent.Tool, pattern string, flags ...string) {
+	compare := func(tool Tool, pattern string, flags ...string) {
 		b.Run(tool.Name+" "+pattern, func(b *testing.B) {
 			var theirs time.Duration
 			for b.Loop() {

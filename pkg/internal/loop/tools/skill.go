@@ -11,6 +11,9 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 )
 
+// SkillName is the name of the tool that loads a skill.
+const SkillName = "skill"
+
 //go:embed skill.md
 var skillDescription string
 
@@ -19,8 +22,8 @@ type skillArgs struct {
 }
 
 // Skill returns the tool that loads one of the workspace's skills.
-func Skill(env *Env) agent.Tool {
-	s := spec{name: "skill", description: skillDescription, readOnly: true}
+func Skill(env *Env) Tool {
+	s := spec{name: SkillName, description: skillDescription, readOnly: true}
 	return define(s, func(ctx context.Context, args skillArgs) (agent.Result, error) {
 		shelf := library.Library{Files: env.Files}
 		skill, err := shelf.Find(ctx, library.Skills, strings.TrimSpace(args.Name))

@@ -10,6 +10,9 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 )
 
+// TaskName is the name of the tool that runs a subagent.
+const TaskName = "task"
+
 //go:embed task.md
 var taskDescription string
 
@@ -28,8 +31,9 @@ type taskArgs struct {
 
 // Task returns the tool that runs a subagent. It counts as read-only: whatever
 // changes is changed by a call of the subagent, under the rules for that tool.
-func Task(env *Env) agent.Tool {
-	s := spec{name: "task", description: taskDescription, readOnly: true}
+func Task(env *Env) Tool {
+	s := spec{name: TaskName, description: taskDescription, readOnly: true}
+	s.traits = Traits{Delegates: true}
 	tool := define(s, func(ctx context.Context, args taskArgs) (agent.Result, error) {
 		if strings.TrimSpace(args.Prompt) == "" {
 			return agent.Result{}, errors.New("prompt is empty")

@@ -1,5 +1,6 @@
 // Package tools holds the tools that a model can call: for each, one Go file
-// and the Markdown description that the model reads.
+// and the Markdown description that the model reads. A tool states its own
+// Traits there, so that adding one takes only a line in BuiltIn besides.
 package tools
 
 import (
@@ -26,9 +27,7 @@ type Env struct {
 	Shell *shell.Shell
 	// Vars is the caller's environment.
 	Vars protocol.Env
-	// SessionID is the session that the run works in.
-	SessionID string
-	// Memory is the ledger behind the memory tool.
+	// Memory serves the memory tool.
 	Memory MemoryAccess
 	// Code serves the lsp tool.
 	Code CodeAccess
@@ -45,13 +44,32 @@ type Env struct {
 	Ask func(ctx context.Context, kind string, ask protocol.Ask) (string, error)
 }
 
+// BuiltIn returns every built-in tool that a worker can be offered, working on env.
+func BuiltIn(env *Env) []Tool {
+	var all []Tool
+	for _, build := range []func(*Env) Tool{
+		Read, List, Grep, Glob, Write, Edit, Patch, Bash, Job, Question, Memory, Todo, Skill, Task, LSP, Browser, WebFetch, WebSearch,
+	} {
+		tool := build(env)
+		if tool.takesPaths {
+			tool = reachingOutside(env, tool, build)
+		}
+		if tool.changed != nil && env.Code.Client != nil {
+			tool = diagnosing(env.Code.Client, tool)
+		}
+		all = append(all, tool)
+	}
+	return all
+}
+
 // spec is the part of a tool that is not code.
 type spec struct {
 	name        string
 	description string
 	readOnly    bool
 	// alone keeps the calls of a readOnly tool from running beside others.
-	alone bool
+	alone  bool
+	traits Traits
 }
 
 // define makes a tool whose arguments, and their schema, are the struct Args.
@@ -60,12 +78,12 @@ type spec struct {
 // explained by its doc tag, if any.
 //
 // A *workspace.Refusal from run reaches the agent as an *agent.Denied.
-func define[Args any](s spec, run func(context.Context, Args) (agent.Result, error)) agent.Tool {
+func define[Args any](s spec, run func(context.Context, Args) (agent.Result, error)) Tool {
 	var alone func(json.RawMessage) bool
 	if s.alone {
 		alone = func(json.RawMessage) bool { return true }
 	}
-	return agent.Tool{
+	return Tool{Traits: s.traits, Tool: agent.Tool{
 		ToolSpec: model.ToolSpec{
 			Name: s.name,
 			// Fields makes the bytes the same however the file was wrapped or checked out.
@@ -85,5 +103,5 @@ func define[Args any](s spec, run func(context.Context, Args) (agent.Result, err
 			}
 			return result, err
 		},
-	}
+	}}
 }

@@ -47,14 +47,14 @@ func expectShell(t *testing.T, env *Env, script, want string) {
 	}
 }
 
-func expectText(t *testing.T, tool agent.Tool, input, want string) {
+func expectText(t *testing.T, tool Tool, input, want string) {
 	t.Helper()
 	if got, err := tool.Run(t.Context(), json.RawMessage(input)); err != nil || !reflect.DeepEqual(got, agent.Result{Text: want}) {
 		t.Errorf("%s %s: got %+v, %v; want %q", tool.Name, input, got, err, want)
 	}
 }
 
-func expectError(t *testing.T, tool agent.Tool, input, want string) {
+func expectError(t *testing.T, tool Tool, input, want string) {
 	t.Helper()
 	if _, err := tool.Run(t.Context(), json.RawMessage(input)); err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("%s %s: got %v, want %q", tool.Name, input, err, want)
@@ -63,7 +63,7 @@ func expectError(t *testing.T, tool agent.Tool, input, want string) {
 
 func TestMinimalToolsLeaveRoomInTheFirstRequest(t *testing.T) {
 	size := 0
-	for _, tool := range []agent.Tool{Read(nil), Write(nil), Edit(nil), Bash(nil)} {
+	for _, tool := range []Tool{Read(nil), Write(nil), Edit(nil), Bash(nil)} {
 		encoded, err := json.Marshal(tool.ToolSpec)
 		if err != nil {
 			t.Fatal(err)
@@ -126,7 +126,7 @@ func TestPatchIsAllOrNone(t *testing.T) {
 
 func TestRefusalsAreDenied(t *testing.T) {
 	env := prepared(t, "true")
-	for input, tool := range map[string]agent.Tool{
+	for input, tool := range map[string]Tool{
 		`{"path":"../x"}`:                      Read(env),
 		`{"path":".git/config","content":"x"}`: Write(env),
 		`{"edits":[{"path":".mcp.json","old_string":"a","new_string":"b"}]}`: Patch(env),

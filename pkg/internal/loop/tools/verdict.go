@@ -16,9 +16,9 @@ type verdictArgs struct {
 	Reason string `json:"reason"`
 }
 
-// Verdict returns the tool with which the verifier ends. It sets *verdict. Of
-// several calls in one reply, a no stands.
-func Verdict(verdict **protocol.Verdict) agent.Tool {
+// Verdict returns the tool with which the verifier ends. It sets *verdict. If
+// one reply calls it several times, the first "not met" is the verdict.
+func Verdict(verdict **protocol.Verdict) Tool {
 	s := spec{name: "verdict", description: verdictDescription, readOnly: true, alone: true}
 	return define(s, func(_ context.Context, args verdictArgs) (agent.Result, error) {
 		if *verdict == nil || (*verdict).Met {

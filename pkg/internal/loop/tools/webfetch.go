@@ -26,8 +26,9 @@ type webFetchArgs struct {
 }
 
 // WebFetch returns the tool that reads a page without running it.
-func WebFetch(env *Env) agent.Tool {
-	s := spec{name: WebFetchName, description: webFetchDescription, readOnly: true}
+func WebFetch(env *Env) Tool {
+	s := spec{name: "webfetch", description: webFetchDescription, readOnly: true}
+	s.traits = Traits{Web: true, NoWorkspace: true}
 	return define(s, func(ctx context.Context, args webFetchArgs) (agent.Result, error) {
 		result := agent.Result{Untrusted: true}
 		page, err := env.Web.Client.Fetch(ctx, args.URL)

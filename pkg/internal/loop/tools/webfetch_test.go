@@ -5,13 +5,11 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 )
 
 func TestWebToolsLeaveRoomInTheRequest(t *testing.T) {
 	size := 0
-	for _, tool := range []agent.Tool{Browser(nil), WebFetch(nil), WebSearch(nil)} {
+	for _, tool := range []Tool{Browser(nil), WebFetch(nil), WebSearch(nil)} {
 		size += len(fmt.Sprintf(`{"type":"function","function":{"name":%q,"description":%q,"parameters":%s}},`, tool.Name, tool.Description, tool.Schema))
 	}
 	if t.Logf("%d bytes", size); size > 900 {

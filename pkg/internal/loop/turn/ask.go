@@ -2,10 +2,9 @@ package turn
 
 import (
 	"context"
-	"path"
-	"slices"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -19,11 +18,11 @@ type Asker interface {
 	CallClient(ctx context.Context, call protocol.AppToolCall) (output string, err error)
 }
 
-// ask is tools.Env.Ask for the agent whose events go to stream.
-func (r *Run) ask(ctx context.Context, stream *bus.Stream, kind string, ask protocol.Ask) (string, error) {
+// askUser serves tools.Env.Ask for the agent whose events go to stream.
+func (r *Run) askUser(ctx context.Context, stream *bus.Stream, kind string, ask protocol.Ask) (string, error) {
 	call := agent.CallOf(ctx)
 	ask.CallID, ask.Tool, ask.Input = call.ID, call.Name, storable(call.Input)
-	if kind != protocol.KindQuestion && matchesAny(r.Settings.Allow, ask.Tool) {
+	if kind != protocol.KindQuestion && toolset.Matches(r.Settings.Allow, ask.Tool) {
 		return "", nil
 	}
 	defer agent.Solo(ctx)()
@@ -40,9 +39,7 @@ func (r *Run) ask(ctx context.Context, stream *bus.Stream, kind string, ask prot
 	return "", &agent.Denied{Reason: "nobody is there to approve it (--allow " + ask.Tool + " does so ahead)"}
 }
 
-func matchesAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		matched, _ := path.Match(glob, name) // the settings hold no malformed glob
-		return matched
-	})
+func (r *Run) callClient(ctx context.Context, call protocol.AppToolCall) (string, error) {
+	call.Input = storable(call.Input)
+	return r.asker.CallClient(ctx, call)
 }

@@ -1,13 +1,17 @@
 package turn
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/picture"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/schema"
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -24,6 +28,12 @@ type Input struct {
 	Undoable bool
 	// Schema, if set, is what the answer must fit. The answer is then JSON.
 	Schema *schema.Schema
+	// Tree, if set, is a fork to work in, in place of the run's tree. The ledger
+	// does not follow a fork, so Undoable does not apply.
+	Tree *tree.Tree
+	// Tools are offered to the worker beside its usual ones, whatever --tools and
+	// the mode say. Its subagents do not get them.
+	Tools []tools.Tool
 
 	files  []protocol.File
 	images []store.Image
@@ -46,6 +56,23 @@ func NewInput(turnID string, params protocol.TurnParams) (in Input, err error) {
 		in.Schema, err = schema.Compile(params.Schema)
 	}
 	return in, err
+}
+
+// Expand returns what typed text stands for: for "/name arguments", the
+// workspace's template. It needs no Begin. Its error is a *protocol.Error.
+func (r *Run) Expand(typed string) (string, error) {
+	if !strings.HasPrefix(strings.TrimSpace(typed), "/") {
+		return typed, nil
+	}
+	t, err := r.openTree()
+	if err == nil {
+		defer t.Close()
+		typed, err = library.Library{Files: t.Files}.Expand(context.Background(), typed)
+	}
+	if err != nil {
+		return "", protocol.Errorf(protocol.ExitUsage, "cannot use the template: %v", err).WithHint(`text after "--" is sent as it is`)
+	}
+	return typed, nil
 }
 
 // PromptBytes is the size of what params would put before a model.

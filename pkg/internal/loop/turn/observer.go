@@ -2,6 +2,8 @@ package turn
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
@@ -16,8 +18,11 @@ type observer struct {
 	denials *denials
 }
 
+// on returns the observer for another agent of the same run.
+func (o observer) on(stream *bus.Stream) observer { return observer{stream, o.denials} }
+
 func (o observer) Retry(attempt int, reason string, wait time.Duration) {
-	if name := o.Subagent(); name != "" { // the turn's own text is not void
+	if name := o.Subagent(); name != "" { // turn.retry would make clients discard the worker's text
 		o.Warn(fmt.Sprintf("the subagent %s tries again in %v: %s", name, wait.Round(time.Millisecond), reason))
 		return
 	}
@@ -36,4 +41,22 @@ func (o observer) ToolEnd(call model.Call, result agent.Result, denied *agent.De
 		CallID: call.ID, Tool: call.Name, Input: storable(call.Input),
 		OK: !result.Failed, Output: result.Text, DurationMs: took.Milliseconds(),
 	})
+}
+
+// denials lists the calls that were refused in a run, over all its agents.
+type denials struct {
+	mu   sync.Mutex
+	list []protocol.Denial
+}
+
+func (d *denials) add(denial protocol.Denial) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.list = append(d.list, denial)
+}
+
+func (d *denials) all() []protocol.Denial {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.list)
 }

@@ -1,27 +1,32 @@
-// Package turn assembles a run from its settings: the models, the tools and
-// the conversation of the worker, the planner and the verifier. It is all of
-// the loop that the host and the goal see.
+// Package turn puts a run together from its parts (a tree, a router for its
+// models, a tool set and memory) and takes its turns. Scheduling drives the loop
+// through this package.
 package turn
 
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
-	"github.com/codepapr/codepapr/pkg/internal/loop/browser"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
-	"github.com/codepapr/codepapr/pkg/internal/loop/lsp"
-	"github.com/codepapr/codepapr/pkg/internal/loop/mcp"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/recall"
 	"github.com/codepapr/codepapr/pkg/internal/loop/router"
+	"github.com/codepapr/codepapr/pkg/internal/loop/servers"
+	"github.com/codepapr/codepapr/pkg/internal/loop/spill"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
+	"github.com/codepapr/codepapr/pkg/internal/state/memory"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 	"github.com/codepapr/codepapr/sandbox"
 )
@@ -32,32 +37,36 @@ type Runtime struct {
 	Store          *store.Store
 	Snapshots      *snapshot.Store
 	Ledger         *ledger.Ledger
-	models         *model.Client
+	Spills         spill.Folder
+	Models         *model.Client
 
-	languageServers lsp.Pool
-	mcpPool         mcp.Pool
-	browsers        browser.Pool
+	pools servers.Pools
 }
 
 // NewRuntime returns the Runtime of the workspace at root. It must be closed.
 func NewRuntime(root, stateDir string, s *store.Store) *Runtime {
-	return &Runtime{Root: root, StateDir: stateDir, Store: s, models: model.NewClient()}
+	spills := spill.Folder{Dir: filepath.Join(stateDir, locate.SpillFolder), Store: s}
+	return &Runtime{Root: root, StateDir: stateDir, Store: s, Spills: spills, Models: model.NewClient()}
 }
 
-// Close releases what was kept warm between runs.
+// Close ends the servers and connections that were kept between runs.
 func (rt *Runtime) Close() {
-	rt.mcpPool.Close()
-	rt.models.Close()
-	rt.languageServers.Close()
-	rt.browsers.Close()
+	rt.pools.Close()
+	rt.Models.Close()
 }
 
-// Needs says which models a run will ask, and what its client brings to it.
+// OpenTree opens the workspace for a caller. The tree withholds and masks the keys that are known by now.
+func (rt *Runtime) OpenTree(caller protocol.Caller, policy sandbox.Policy, settings *config.Settings, keys *config.Keyring) (*tree.Tree, error) {
+	secrets := shell.Secrets{Pass: settings.PassEnv, PassToChecks: settings.CheckEnv, Keys: keys.Keys()}
+	return tree.Open(tree.Config{Root: rt.Root, StateDir: rt.StateDir, Caller: caller, Policy: policy, Secrets: secrets, Snapshots: rt.Snapshots})
+}
+
+// Needs says which models a run will ask, and what its client and the host bring to it.
 type Needs struct {
 	Worker, Verifier, Fast bool
 	// App takes the worker's place, if set.
 	App         *library.AppAgent
-	ClientTools []ClientTool
+	ClientTools []toolset.ClientTool
 	// Dir, if set, is the folder to work in. Flags are still read from the caller's.
 	Dir string
 	// DefaultTimeout applies if the settings have no timeout.
@@ -66,110 +75,129 @@ type Needs struct {
 	ForceAsk string
 }
 
+// limit returns the settings that are in force for the run, and the warnings that they call for.
+func (n Needs) limit(resolved config.Settings) (_ *config.Settings, warnings []string) {
+	settings := toolset.NarrowToApp(resolved, n.App)
+	settings.Timeout = cmp.Or(settings.Timeout, n.DefaultTimeout)
+	if n.ForceAsk != "" && settings.Mode == protocol.ModeAgent {
+		settings.Mode, warnings = protocol.ModeAsk, []string{n.ForceAsk}
+	}
+	return &settings, warnings
+}
+
 // Run is one turn, goal or verification that a client started.
 type Run struct {
 	*Runtime
-	Caller   protocol.Caller
+	// Advisers are ready after Begin.
+	Advisers
+	// Caller is as the client sent it. Tree.Caller has the folder in which the run works.
+	Caller protocol.Caller
+	// Settings do not change after Prepare.
 	Settings *config.Settings
 	// Stream must be set before Begin.
 	Stream *bus.Stream
 	// Overlays, if set before Begin, are read in place of their files.
-	Overlays    *workspace.Overlays
-	ClientTools []ClientTool
-	// Tree is where the run works. Begin opens it.
+	Overlays *workspace.Overlays
+	// Tree is where the run works, unless a turn names another. Begin opens it.
 	Tree *tree.Tree
 
-	worker, verifier, fast router.Route
-	router                 *router.Router
-	keys                   *config.Keyring
-	warnings               []string
-	dir                    string
-	policy                 sandbox.Policy
-	app                    *library.AppAgent
-	mcpServers             []*mcp.Server // nil before the first turn
-	asker                  Asker
-	recorder               *model.Recorder
-	denials                denials
+	// Prepare sets these.
+	needs        Needs
+	policy       sandbox.Policy
+	keys         *config.Keyring
+	router       *router.Router
+	worker, fast router.Route
+	warnings     []string
+
+	// Begin sets these.
+	asker    Asker
+	recorder *model.Recorder
+	memory   recall.Memory
+	tools    *toolset.Builder
+
+	denials denials
 }
 
-// Prepare resolves a run's settings and models, and changes nothing. Its error
-// is a *protocol.Error.
+// Prepare resolves a run's settings and models. It changes nothing and waits for
+// nothing, so a connection may call it between two reads. Its error is a *protocol.Error.
 func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, needs Needs) (*Run, error) {
-	settings, err := config.Resolve(rt.Root, caller, options)
+	resolved, err := config.Resolve(rt.Root, caller, options)
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Runtime: rt, Caller: caller, Settings: settings, ClientTools: needs.ClientTools, app: needs.App}
-	r.keys, r.dir = settings.Keyring(), cmp.Or(needs.Dir, caller.Dir)
-	r.narrowToApp()
-	settings.Timeout = cmp.Or(settings.Timeout, needs.DefaultTimeout)
-	if err := r.confine(); err != nil {
+	settings, modeWarnings := needs.limit(*resolved)
+	policy, sandboxWarnings, err := tree.Confine(rt.Root, rt.StateDir, caller, settings)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.checkToolNames(); err != nil {
+	if err := (toolset.Filter{Settings: settings, App: needs.App}).CheckNames(needs.ClientTools); err != nil {
 		return nil, err
 	}
-	budget := router.Budget{Requests: settings.MaxRounds, Tokens: settings.TokenBudget, CostUSD: settings.MaxCost}
-	r.router = &router.Router{Endpoints: settings, Keys: r.keys, Open: rt.models.Open, Meter: router.NewMeter(budget)}
-	if needs.Worker {
-		if r.worker, err = r.router.Route(config.UseMain); err != nil {
-			return nil, err
-		}
+	r := &Run{Runtime: rt, Caller: caller, Settings: settings, needs: needs, policy: policy, keys: settings.Keyring()}
+	if err := r.routeModels(); err != nil {
+		return nil, err
 	}
-	if needs.Worker || needs.Fast {
-		if r.fast, err = r.router.Route(config.UseFast); err != nil {
-			return nil, err
-		}
-	}
-	if needs.Verifier {
-		if r.verifier, err = r.router.Route(config.UseVerifier); err != nil {
-			return nil, err
-		}
-	}
-	r.warnings = slices.Concat(settings.Warnings, r.keys.Warnings)
-	if needs.ForceAsk != "" && settings.Mode == protocol.ModeAgent {
-		settings.Mode, r.warnings = protocol.ModeAsk, append(r.warnings, needs.ForceAsk)
-	}
+	r.warnings = slices.Concat(settings.Warnings, sandboxWarnings, r.keys.Warnings, modeWarnings)
 	return r, nil
 }
 
-// Begin makes the run ready to work, and publishes the warnings of its
-// settings. End must follow, also after an error.
+func (r *Run) routeModels() (err error) {
+	budget := router.Budget{Requests: r.Settings.MaxRounds, Tokens: r.Settings.TokenBudget, CostUSD: r.Settings.MaxCost}
+	r.router = &router.Router{Endpoints: r.Settings, Keys: r.keys, Open: r.Models.Open, Meter: router.NewMeter(budget)}
+	if r.needs.Worker {
+		r.worker, err = r.router.Route(config.UseMain)
+	}
+	if err == nil && (r.needs.Worker || r.needs.Fast) {
+		r.fast, err = r.router.Route(config.UseFast)
+	}
+	r.Advisers = Advisers{settings: r.Settings, planner: r.worker}
+	if err == nil && r.needs.Verifier {
+		r.verifier, err = r.router.Route(config.UseVerifier)
+	}
+	return err
+}
+
+// Begin makes the run ready to work: it runs the key commands, which end with
+// ctx, publishes the warnings of Prepare and opens the tree. End must follow,
+// also after an error.
 func (r *Run) Begin(ctx context.Context, asker Asker) (err error) {
-	r.asker = asker
 	if err := r.router.Start(ctx, r.Stream.Warn); err != nil {
 		return err
 	}
 	for _, warning := range r.warnings {
 		r.Stream.Warn(warning)
 	}
-	r.importLegacyMemory()
 	if r.Settings.Record != "" {
 		if r.recorder, err = model.Record(r.Settings.Record, r.Caller.Umask); err != nil {
 			return err
 		}
 		r.router.Record(r.recorder)
 	}
-	if r.Tree, err = r.openTree(); err == nil {
-		r.Tree.Files.See(r.Overlays)
+	if r.Tree, err = r.openTree(); err != nil {
+		return err
 	}
-	return err
-}
+	r.Tree.Files.See(r.Overlays)
 
-// confine settles the policy of the run's commands, and adds what it lacks to the warnings.
-func (r *Run) confine() (err error) {
-	var warnings []string
-	r.policy, warnings, err = tree.Confine(r.Root, r.StateDir, r.Caller, r.Settings)
-	r.Settings.Warnings = append(r.Settings.Warnings, warnings...)
-	return err
+	book := memory.Book{Store: r.Store, Secrets: r.Tree.Secrets.Values(r.Caller.Env)}
+	if r.needs.Worker && !r.Settings.NoMemory {
+		for _, warning := range book.ImportLegacy(r.Root) {
+			r.Stream.Warn(warning)
+		}
+	}
+	r.asker, r.events = asker, observer{r.Stream, &r.denials}
+	r.memory = recall.Memory{Book: book, Off: r.Settings.NoMemory}
+	r.tools = &toolset.Builder{
+		Filter: toolset.Filter{Settings: r.Settings, App: r.needs.App},
+		Store:  r.Store, Memory: book, Pools: &r.pools, HTTP: r.Models,
+		ClientTools: r.needs.ClientTools, CallClient: r.callClient, Warn: r.Stream.Warn,
+	}
+	return nil
 }
 
 func (r *Run) openTree() (*tree.Tree, error) {
 	caller := r.Caller
-	caller.Dir = r.dir
-	return tree.Open(tree.Config{
-		Root: r.Root, StateDir: r.StateDir, Caller: caller, Policy: r.policy, Secrets: r.secrets(), Snapshots: r.Snapshots,
-	})
+	caller.Dir = cmp.Or(r.needs.Dir, caller.Dir)
+	return r.OpenTree(caller, r.policy, r.Settings, r.keys)
 }
 
 // End releases the run's files, and warns if its recording is incomplete.
@@ -192,4 +220,18 @@ func (r *Run) OwnFiles() []string {
 		files = append(files, r.Settings.Record)
 	}
 	return files
+}
+
+// Mark is a moment in a run. The zero Mark is its start.
+type Mark struct{ replies, denials int }
+
+// Mark returns the present moment.
+func (r *Run) Mark() Mark { return Mark{r.router.Replies(), len(r.denials.all())} }
+
+// Closing returns the closing fields of the part of the run since a mark.
+func (r *Run) Closing(ending *Ending, since Mark) protocol.Closing {
+	closing := ending.Closing()
+	closing.Usage = r.router.Usage(since.replies)
+	closing.Denied = append(closing.Denied, r.denials.all()[since.denials:]...)
+	return closing
 }

@@ -4,147 +4,96 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/compact"
-	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
-	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/loop/subagent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
-	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
 
-const (
-	explore = "explore"
-	mentor  = "mentor"
+const subagentRounds = 100
 
-	subagentRounds = 100
-)
-
-// member is the worker of a turn, or one of its subagents.
-type member struct {
-	run    *Run
-	env    *tools.Env
+// turnAgent is the worker of a turn, or one of its subagents. It implements tools.Subagents.
+type turnAgent struct {
+	*activeTurn
 	stream *bus.Stream
-	depth  int
-	tools  []agent.Tool
-	// undo is the turn's, or nil.
-	undo *undoable
-	// defined returns the user's subagents. They stay the same for the turn.
-	defined func() ([]library.Entry, []error)
+	// depth is zero for the worker.
+	depth int
+	env   tools.Env
+	tools toolset.Set
 }
 
-// equip returns the worker's tools. If undoable, undo records what they, and
-// those of its subagents, change.
-func (r *Run) equip(ctx context.Context, env *tools.Env, undo *undoable, undoable bool) []agent.Tool {
-	env.SetTodos = func(todos []store.Todo) error { return r.Store.SetTodos(env.SessionID, todos) }
-	env.Code, env.Web = r.codeAccess(), r.webAccess(env.SessionID)
-	worker := &member{run: r, env: env, stream: r.Stream}
-	if undoable {
-		worker.undo = undo
+// buildTools completes a.env and sets a.tools: those of the run that gets
+// accepts, if it is set, and extra.
+func (a *turnAgent) buildTools(gets func(tools.Tool) bool, extra ...tools.Tool) {
+	a.env.Subagents = a
+	a.env.Ask = func(ctx context.Context, kind string, ask protocol.Ask) (string, error) {
+		return a.run.askUser(ctx, a.stream, kind, ask)
 	}
-	worker.defined = sync.OnceValues(func() ([]library.Entry, []error) { return r.definedAgents(ctx) })
-	worker.equip(func(agent.Tool) bool { return true })
-	return worker.tools
-}
-
-func (m *member) equip(gets func(agent.Tool) bool) {
-	m.env.Subagents = m
-	m.tools = slices.DeleteFunc(m.run.workerTools(m.env), func(tool agent.Tool) bool {
-		return !gets(tool) || tool.Name == "task" && m.depth >= m.run.Settings.ExploreMaxDepth
+	mayDelegate := a.depth < a.run.Settings.ExploreMaxDepth
+	a.tools = a.run.tools.Tools(a.tree, &a.env, extra...).Where(func(tool tools.Tool) bool {
+		return (gets == nil || gets(tool)) && (mayDelegate || !tool.Delegates)
 	})
-	if m.undo != nil {
-		m.tools = m.undo.watch(m.tools)
+	if a.undo != nil {
+		a.tools = a.undo.watch(a.tools)
 	}
 }
 
-func (m *member) has(tool string) bool {
-	return slices.ContainsFunc(m.tools, func(t agent.Tool) bool { return t.Name == tool })
-}
-
-func (m *member) find(name string) (library.Entry, error) {
-	known := []library.Entry{{Name: explore, Body: prompt.Explore, Fast: true}, {Name: mentor, Body: prompt.Mentor, Tools: []string{}}}
-	named := func(entry library.Entry) bool { return strings.EqualFold(entry.Name, strings.TrimSpace(name)) }
-	defined, problems := m.defined()
-	known = slices.Concat(known, m.scouts(), defined)
-	if at := slices.IndexFunc(known, named); at >= 0 {
-		return known[at], nil
-	}
-	err := fmt.Errorf("there is no subagent %.60q; the subagents are %v", name, library.Names(known))
-	if len(problems) > 0 {
+func (a *turnAgent) find(name string) (subagent.Subagent, error) {
+	defined, problems := a.defined()
+	found, err := subagent.Find(name, a.tools, defined)
+	if err != nil && len(problems) > 0 {
 		err = fmt.Errorf("%w; skipped %w", err, problems[0])
 	}
-	return library.Entry{}, err
-}
-
-// lends reports whether a subagent of m gets a tool.
-func (m *member) lends(to library.Entry, tool agent.Tool) bool {
-	switch {
-	case !m.has(tool.Name) || tool.Name == "todo": // the list is the worker's
-		return false
-	case to.Name == explore:
-		return onlyReads(tool) && !slices.Contains(webTools(), tool.Name)
-	}
-	return to.Tools == nil || matchesAny(to.Tools, strings.ToLower(tool.Name))
-}
-
-// onlyReads holds for task, as a subagent hands on no tool that it lacks.
-func onlyReads(tool agent.Tool) bool {
-	return tool.ReadOnly && (tool.Alone == nil || tool.Name == "task")
+	return found, err
 }
 
 // OnlyReads implements tools.Subagents.
-func (m *member) OnlyReads(name string) bool {
-	subagent, err := m.find(name)
-	return err == nil && !slices.ContainsFunc(m.tools, func(tool agent.Tool) bool { return m.lends(subagent, tool) && !onlyReads(tool) })
+func (a *turnAgent) OnlyReads(name string) bool {
+	found, err := a.find(name)
+	return err == nil && found.OnlyReads()
 }
 
 // Run implements tools.Subagents.
-func (m *member) Run(ctx context.Context, name, brief string) (agent.Result, error) {
-	r := m.run
-	subagent, err := m.find(name)
+func (a *turnAgent) Run(ctx context.Context, name, brief string) (agent.Result, error) {
+	r := a.run
+	found, err := a.find(name)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	child, env, conversation := *m, *m.env, new(compact.Conversation)
-	child.env, child.depth, child.stream = &env, m.depth+1, m.stream.ForSubagent(subagent.Name, agent.CallOf(ctx).ID)
-	defer child.stream.Flush()
-	env.Ask = r.askingEnv(env.Shell, child.stream).Ask
-	env.Untrusted = func() bool { return m.env.Untrusted() || conversation.Untrusted() }
-	env.Code.NoRename = env.Code.NoRename || subagent.Name == explore
-	child.equip(func(tool agent.Tool) bool { return m.lends(subagent, tool) })
+	conversation := new(compact.Conversation)
+	child := &turnAgent{activeTurn: a.activeTurn, stream: a.stream.ForSubagent(found.Name, agent.CallOf(ctx).ID), depth: a.depth + 1, env: a.env}
+	child.env.Untrusted = func() bool { return a.env.Untrusted() || conversation.Untrusted() }
+	child.env.Code.NoRename = a.env.Code.NoRename || found.Explores
+	child.buildTools(found.Gets)
 
-	asked := r.worker
-	if subagent.Fast {
-		asked = r.fast
+	bootstrap := newBootstrap(ctx, a.tree, r.Settings, r.Stream.Warn)
+	_ = addIndexes(ctx, &bootstrap, a.tree, child.tools) // the worker's bootstrap has warned of these problems
+	side := sideAgent{
+		Agent: agent.Agent{Name: found.Name, MaxRounds: subagentRounds}, route: r.worker,
+		system: strings.TrimSpace(found.Body) + "\n" + bootstrap.String(), tools: child.tools,
 	}
-	loop := agent.Agent{Name: subagent.Name, Tools: child.tools, MaxRounds: subagentRounds}
-	answer, err := r.converse(ctx, loop, asked, child.stream, child.system(ctx, subagent), brief, conversation)
+	if found.Fast {
+		side.route = r.fast
+	}
+	answer, err := side.answer(ctx, r.events.on(child.stream), conversation, brief)
 	switch {
-	case stuck(err):
-		err = fmt.Errorf("the subagent %s did not finish: %w", subagent.Name, err)
+	case parentCanGoOn(err):
+		err = fmt.Errorf("the subagent %s did not finish: %w", found.Name, err)
 	case err != nil:
 		err = &agent.Fatal{Err: err}
 	}
 	return agent.Result{Text: answer, Untrusted: conversation.Untrusted()}, err
 }
 
-func (m *member) system(ctx context.Context, subagent library.Entry) string {
-	r := m.run
-	b := prompt.Bootstrap{Root: r.Root, Dir: r.Tree.Caller.Dir, Guides: r.guides(ctx), Persona: r.Settings.System}
-	// What is broken was warned of when the worker was told of these.
-	b.Skills, b.Agents, _ = r.indexes(ctx, m.has("skill"), m.has("task"))
-	return validText(strings.TrimSpace(subagent.Body) + "\n" + b.String())
-}
-
-// stuck tells a failure that the parent can work around from one that ends the
-// run, such as a budget or a server that is down.
-func stuck(err error) bool {
+// parentCanGoOn reports whether a subagent's failure is its own. Other failures,
+// such as a budget that is used up or a server that is down, end the run.
+func parentCanGoOn(err error) bool {
 	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.KindOverflow {
 		return true
 	}

@@ -1,66 +1,60 @@
 package turn
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"path"
-	"path/filepath"
-	"strings"
-
-	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
-	"github.com/codepapr/codepapr/pkg/internal/loop/compact"
-	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
-	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/protocol"
 )
 
-const maxGuideBytes = 32 << 10
-
-// frame is what this run's worker brings to a session.
-func (r *Run) frame(ctx context.Context, offered []agent.Tool) compact.Frame {
-	_, system := r.lead()
-	return compact.Frame{
-		Prefix: compact.Prefix{System: system, Tools: specsOf(offered)}, Model: r.worker.Name, Window: r.worker.Window,
-		Settings:  fmt.Sprintf("%q %q %q %t", r.Tree.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
-		Bootstrap: func() (string, error) { return r.bootstrap(ctx) },
-	}
+func noHistory(sessionID string) error {
+	return protocol.Errorf(protocol.ExitUsage, "the session %q has no history", sessionID).WithHint("name another with --session ID, or give --last")
 }
 
-func (r *Run) bootstrap(ctx context.Context) (_ string, err error) {
-	if r.blind() {
-		return validText("\n" + r.Settings.System), nil
+// peek loads a private copy of a session, so it needs no turn lock.
+func (rt *Runtime) peek(sessionID string) (*Session, error) {
+	session := &Session{ID: sessionID}
+	if err := session.Load(rt.Store); err != nil {
+		return nil, err
 	}
-	b := prompt.Bootstrap{Root: r.Root, Dir: r.Tree.Caller.Dir, Mode: r.Settings.Mode, Guides: r.guides(ctx), Persona: r.Settings.System}
-	b.Skills, b.Agents = r.workerIndexes(ctx)
-	b.Remembered, err = r.remembered()
-	return validText(b.String()), err
+	if session.Empty() {
+		return nil, noHistory(sessionID)
+	}
+	return session, nil
 }
 
-// guides reads the AGENTS.md files from the root down to the caller's folder.
-func (r *Run) guides(ctx context.Context) []prompt.Guide {
-	folders := []string{".", locate.FolderName}
-	if below, err := r.Tree.Files.Resolve(""); err == nil && below != "." {
-		names := strings.Split(below, "/")
-		for depth := range names {
-			folders = append(folders, path.Join(names[:depth+1]...))
-		}
+// Surface describes what a session's model sees.
+func (rt *Runtime) Surface(sessionID string) (protocol.Surface, error) {
+	session, err := rt.peek(sessionID)
+	if err != nil {
+		return protocol.Surface{}, err
 	}
-	var guides []prompt.Guide
-	for _, folder := range folders {
-		name := path.Join(folder, "AGENTS.md")
-		excerpt, err := r.Tree.Files.Read(ctx, filepath.Join(r.Root, name), workspace.Range{MaxBytes: maxGuideBytes})
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			r.Stream.Warn(fmt.Sprintf("skipped %s: %v", name, err))
-		case excerpt.More || excerpt.Cut:
-			r.Stream.Warn(fmt.Sprintf("only the first %d KiB of %s are used", maxGuideBytes>>10, name))
-		}
-		if text := strings.TrimSpace(strings.ReplaceAll(excerpt.Text, "\r\n", "\n")); text != "" {
-			guides = append(guides, prompt.Guide{Path: name, Text: text})
-		}
+	current := session.Surface()
+	surface := protocol.Surface{
+		SessionID: sessionID, Generation: current.Generation, Model: current.Model, Window: session.Window(),
+		Layers: session.Layers(), PrefixHash: current.PrefixHash(),
 	}
-	return guides
+	for _, layer := range surface.Layers {
+		surface.Tokens += layer.Tokens
+	}
+	input, cached, err := rt.Store.TokensSent(sessionID)
+	surface.CacheHitRate = float64(cached) / float64(max(input, 1))
+	return surface, err
+}
+
+// NextRequest returns the body that a session's next request starts from. With
+// no model set, it is that of the session's model on the Chat Completions wire.
+func (rt *Runtime) NextRequest(sessionID string, caller protocol.Caller, options protocol.Options) ([]byte, error) {
+	session, err := rt.peek(sessionID)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := config.Resolve(rt.Root, caller, options)
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := settings.Endpoint(config.UseMain)
+	if err != nil || endpoint.Script != "" {
+		endpoint = config.Endpoint{Name: session.Surface().Model, Wire: config.WireChat}
+	}
+	return model.Body(endpoint, session.Request())
 }

@@ -6,10 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/compact"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/loop/router"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -17,9 +21,9 @@ import (
 // Session is a conversation. Whoever holds the session's turn lock may use it.
 type Session = compact.Conversation
 
-// transcript is a conversation as one agent extends it in one turn. What it
-// adds is in the form in which it comes back from the store, so that a request
-// extends the last one across a restart.
+// transcript is a conversation as one agent extends it in one turn. It adds
+// messages in the form in which the store returns them, so that requests begin
+// with the same bytes after a restart, and the provider's cache still applies.
 type transcript struct {
 	*compact.Compactor
 	turnID string
@@ -75,7 +79,7 @@ func (t *transcript) addUser(preamble, text string, images ...store.Image) error
 	return t.Add(store.Message{TurnID: t.turnID, Role: store.RoleUser, Preamble: validText(preamble), Content: validText(text), Images: images})
 }
 
-// shrink is the agent's answer to a request that the provider would not take.
+// shrink makes the conversation smaller after the provider has refused a request.
 func (t *transcript) shrink(ctx context.Context, refusal *model.Error) error {
 	if refusal.Kind == model.KindOverflow {
 		return t.Recover(ctx, refusal)
@@ -89,6 +93,33 @@ func (t *transcript) shrink(ctx context.Context, refusal *model.Error) error {
 	}
 	t.Publish(protocol.Warning{Message: "the request is sent again without its images, as it was refused: " + refusal.Message})
 	return nil
+}
+
+// sideAgent works outside the session, in a conversation that is not stored: the
+// planner, the verifier or a subagent.
+type sideAgent struct {
+	agent.Agent
+	route  router.Route
+	system string
+	tools  toolset.Set
+}
+
+// answer has the agent answer brief in c, which must be new.
+func (a sideAgent) answer(ctx context.Context, events observer, c *compact.Conversation, brief string) (string, error) {
+	defer events.Flush()
+	err := c.Frame(compact.Frame{
+		Prefix: compact.Prefix{System: validText(a.system), Tools: a.tools.Specs()}, Model: a.route.Name, Window: a.route.Window,
+		Bootstrap: func() (string, error) { return "", nil },
+	})
+	if err != nil {
+		return "", err
+	}
+	t := &transcript{Compactor: &compact.Compactor{Conversation: c, Model: a.route, Publish: events.Publish}}
+	if err := t.addUser(prompt.Preamble("", time.Now()), brief); err != nil {
+		return "", err
+	}
+	a.Model, a.Tools, a.Transcript, a.Shrink, a.Observer = a.route, a.tools.ForAgent(), t, t.shrink, events
+	return a.Run(ctx)
 }
 
 func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

@@ -1,50 +1,111 @@
 package turn
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/loop/compact"
+	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/loop/subagent"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
 )
+
+// activeTurn is what the worker and its subagents share during one turn.
+type activeTurn struct {
+	run  *Run
+	tree *tree.Tree
+	// undo is nil in a turn that cannot be undone.
+	undo *undoStep
+	// defined returns the user's subagents, which are read once in a turn.
+	defined func() ([]library.Entry, []error)
+}
 
 // Turn has the worker answer input, and returns the answer. The caller holds
 // the session's turn lock. No process of the turn is left when it returns.
 func (r *Run) Turn(ctx context.Context, session *Session, input Input) (string, error) {
-	r.Tree.Files.Watch(func(file string) { r.Ledger.Claim(session.ID, file) })
-	undo := &undoable{run: r, sessionID: session.ID, turnID: input.TurnID}
-	defer undo.end()
-	commands := r.Tree.Shell()
+	t := cmp.Or(input.Tree, r.Tree)
+	turn := &activeTurn{run: r, tree: t}
+	turn.defined = sync.OnceValues(func() ([]library.Entry, []error) { return subagent.Defined(ctx, t.Files) })
+	if t == r.Tree {
+		t.Files.Watch(func(file string) { r.Ledger.Claim(session.ID, file) })
+		if input.Undoable {
+			scope := snapshot.Scope{Env: t.Caller.Env, ExcludeFiles: r.OwnFiles()}
+			turn.undo = &undoStep{snapshots: t.Snapshots, ledger: r.Ledger, scope: scope, sessionID: session.ID, turnID: input.TurnID}
+			defer turn.undo.end(r.Stream.Warn)
+		}
+	}
+	commands := t.Shell()
 	defer commands.Close()
 	defer r.Stream.Flush()
-	r.Stream.Publish(protocol.TurnStarted{TurnID: input.TurnID, Model: r.worker.Name, Sandbox: string(r.policy.Level)})
+	r.Stream.Publish(protocol.TurnStarted{TurnID: input.TurnID, Model: r.worker.Name, Sandbox: string(t.Policy.Level)})
 
 	if err := session.Load(r.Store); err != nil {
 		return "", err
 	}
-	if err := r.mayJoin(session); err != nil {
+	// A history that was made with local access may quote files and memory. The latest
+	// bootstrap shows whether there is one, since this check also held for earlier turns.
+	if r.withoutLocalAccess() && prompt.NamesWorkspace(session.Surface().Bootstrap) {
+		return "", protocol.Errorf(protocol.ExitUsage, "the session %q has seen the workspace, and this app has no local access", session.ID).
+			WithHint("give the app a session of its own")
+	}
+	// MCP servers are not confined to a tree, so turns in forks share the workspace's.
+	if err := r.tools.ConnectMCP(ctx, r.Tree); err != nil {
 		return "", err
 	}
-	if err := r.connectMCP(ctx); err != nil {
-		return "", err
+	worker := &turnAgent{activeTurn: turn, stream: r.Stream, env: r.tools.Env(t, session.ID)}
+	worker.env.Shell, worker.env.Untrusted = commands, session.Untrusted
+	worker.buildTools(nil, input.Tools...)
+	return worker.work(ctx, session, input)
+}
+
+// withoutLocalAccess reports whether the run's agent is an app's that may learn nothing of the workspace.
+func (r *Run) withoutLocalAccess() bool {
+	return r.needs.App != nil && r.needs.App.Local == protocol.LocalNone
+}
+
+// work runs the worker, or the app's agent that takes its place, in the session.
+func (a *turnAgent) work(ctx context.Context, session *Session, input Input) (string, error) {
+	r := a.run
+	loop, system := agent.Agent{Name: "worker"}, prompt.Worker
+	if app := r.needs.App; app != nil {
+		loop, system = agent.Agent{Name: app.Name, MaxToolRounds: app.MaxToolRounds}, validText(app.SystemPrompt)
 	}
-	env := r.askingEnv(commands, r.Stream)
-	env.SessionID, env.Untrusted = session.ID, session.Untrusted
-	offered := r.equip(ctx, env, undo, input.Undoable)
-	t, err := r.open(ctx, session, offered, input)
+	t, err := r.addInput(session, input, compact.Frame{
+		Prefix: compact.Prefix{System: system, Tools: a.tools.Specs()}, Model: r.worker.Name, Window: r.worker.Window,
+		Settings:  fmt.Sprintf("%q %q %q %t", a.tree.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
+		Bootstrap: func() (string, error) { return a.workerBootstrap(ctx) },
+	})
 	if err != nil {
 		return "", err
 	}
-	worker, _ := r.lead()
-	worker.Model, worker.Tools, worker.Transcript = r.worker, offered, t
-	worker.Shrink, worker.Review, worker.Observer = t.shrink, input.review(), observer{r.Stream, &r.denials}
-	return worker.Run(ctx)
+	loop.Model, loop.Tools, loop.Transcript = r.worker, a.tools.ForAgent(), t
+	loop.Shrink, loop.Review, loop.Observer = t.shrink, input.review(), r.events
+	return loop.Run(ctx)
 }
 
-// open frames the session for this turn, and adds the user's message.
-func (r *Run) open(ctx context.Context, session *Session, offered []agent.Tool, input Input) (*transcript, error) {
-	frame := r.frame(ctx, offered)
+func (a *turnAgent) workerBootstrap(ctx context.Context) (_ string, err error) {
+	r := a.run
+	if r.withoutLocalAccess() {
+		return validText("\n" + r.Settings.System), nil
+	}
+	b := newBootstrap(ctx, a.tree, r.Settings, r.Stream.Warn)
+	for _, problem := range addIndexes(ctx, &b, a.tree, a.tools) {
+		r.Stream.Warn("skipped " + problem.Error())
+	}
+	b.Mode = r.Settings.Mode
+	b.Remembered, err = r.memory.Instructions()
+	return validText(b.String()), err
+}
+
+// addInput frames the session for this turn, and adds the user's message.
+func (r *Run) addInput(session *Session, input Input, frame compact.Frame) (*transcript, error) {
 	if err := session.Frame(frame); err != nil {
 		return nil, err
 	}
@@ -57,7 +118,7 @@ func (r *Run) open(ctx context.Context, session *Session, offered []agent.Tool, 
 			return nil, err
 		}
 	}
-	recalled, err := r.recall(session.ID, session.Surface().Bootstrap, input.Text)
+	recalled, err := r.memory.Related(session.ID, session.Surface().Bootstrap, input.Text)
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,45 +18,24 @@ const (
 	maxFileNote       = 2000
 )
 
-// Diagnosing has the tools that edit add what a running language server says of
-// the files that they changed. For bash, these are the files that were asked
-// about or edited before, so that the last word on a file is never an old one.
-func Diagnosing(env *Env, offered []agent.Tool) []agent.Tool {
-	client := env.Code.Client
-	for i, tool := range offered {
-		if client == nil || !slices.Contains([]string{"write", "edit", "patch", "bash"}, tool.Name) {
-			continue
+// diagnosing makes a tool add what a running language server says of the files that a call changed.
+func diagnosing(client *lsp.Client, tool Tool) Tool {
+	run := tool.Run
+	tool.Run = func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
+		result, err := run(ctx, input)
+		if err == nil && !client.Idle() {
+			result.Text = withDiagnostics(ctx, client, result.Text, tool.changed(input))
 		}
-		offered[i].Run = func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
-			result, err := tool.Run(ctx, input)
-			switch {
-			case err != nil || client.Idle():
-			case tool.Name == "bash":
-				result.Text = withDiagnostics(ctx, client, result.Text, client.Outdated())
-			default:
-				result.Text = withDiagnostics(ctx, client, result.Text, editedNames(tool.Name, input))
-			}
-			return result, err
-		}
+		return result, err
 	}
-	return offered
+	return tool
 }
 
-// editedNames returns the files of a call of write, edit or patch that has succeeded.
-func editedNames(tool string, input json.RawMessage) (names []string) {
-	var args patchArgs
-	if tool == "patch" {
-		_ = decode(input, reflect.ValueOf(&args).Elem(), "")
-	} else {
-		args.Edits = make([]editArgs, 1)
-		_ = json.Unmarshal(input, &args.Edits[0]) // a value of a loose type spoils no other
-	}
-	for _, edit := range args.Edits {
-		if !slices.Contains(names, edit.Path) {
-			names = append(names, edit.Path)
-		}
-	}
-	return names
+// pathArgument returns the file of a call that has succeeded and names one.
+func pathArgument(input json.RawMessage) []string {
+	var args struct{ Path string }
+	_ = json.Unmarshal(input, &args) // the tool has accepted this input
+	return []string{args.Path}
 }
 
 // withDiagnostics adds a note to text for each file whose server runs, as far as there is room.

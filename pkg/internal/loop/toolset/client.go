@@ -1,4 +1,4 @@
-package turn
+package toolset
 
 import (
 	"context"
@@ -57,7 +57,7 @@ func newClientTool(tool protocol.AppTool) (_ ClientTool, err error) {
 	switch {
 	case tool.Name == "" || len(tool.Name) > 64 || strings.Trim(tool.Name, nameBytes) != "":
 		return ClientTool{}, errors.New("needs a name of up to 64 letters, digits, hyphens and underscores")
-	case reservedToolName(tool.Name):
+	case isReserved(tool.Name):
 		return ClientTool{}, errors.New("has the name of one of codepapr's own")
 	case len(tool.Description)+len(tool.Schema) > maxClientToolBytes:
 		return ClientTool{}, fmt.Errorf("is over the limit of %d KiB", maxClientToolBytes>>10)
@@ -71,29 +71,32 @@ func newClientTool(tool protocol.AppTool) (_ ClientTool, err error) {
 	return ClientTool{tool, input}, nil
 }
 
-func reservedToolName(name string) bool {
-	return strings.HasPrefix(name, "mcp_") ||
-		slices.Contains([]string{"plan", "verdict", "lsp", "browser", "webfetch", "websearch", toolsMinimal, toolsNone}, name) ||
-		slices.ContainsFunc(builtInTools(new(tools.Env)), func(tool agent.Tool) bool { return tool.Name == name })
+func isReserved(name string) bool {
+	advisers := Set{tools.Plan(nil), tools.Verdict(nil)}
+	return strings.HasPrefix(name, mcpPrefix) || name == minimalSet || name == emptySet || catalog().Has(name) || advisers.Has(name)
 }
 
-func (r *Run) clientTools() []agent.Tool {
-	offered := make([]agent.Tool, len(r.ClientTools))
-	for i, tool := range r.ClientTools {
-		offered[i] = agent.Tool{
+// CallClient has the client that started a run serve one of its tools.
+type CallClient func(context.Context, protocol.AppToolCall) (output string, err error)
+
+func clientSet(declared []ClientTool, call CallClient) Set {
+	traits := tools.Traits{NoWorkspace: true, Shorten: func(text string) string { return compact.Clip(text, maxClientToolOutput) }}
+	set := make(Set, len(declared))
+	for i, tool := range declared {
+		set[i] = tools.Tool{Traits: traits, Tool: agent.Tool{
 			ToolSpec: model.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema}, ReadOnly: tool.ReadOnly,
 			Run: func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
 				input, err := tool.input.Check(string(input))
 				if err != nil {
 					return agent.Result{}, fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
 				}
-				output, err := r.asker.CallClient(ctx, protocol.AppToolCall{CallID: agent.CallOf(ctx).ID, Tool: tool.Name, Input: storable(input)})
+				output, err := call(ctx, protocol.AppToolCall{CallID: agent.CallOf(ctx).ID, Tool: tool.Name, Input: input})
 				if err != nil && ctx.Err() == nil {
-					return agent.Result{Text: compact.Clip(r.mask(err.Error()), maxClientToolOutput), Failed: true}, nil
+					return agent.Result{Text: err.Error(), Failed: true}, nil
 				}
-				return agent.Result{Text: compact.Clip(r.mask(output), maxClientToolOutput)}, err
+				return agent.Result{Text: output}, err
 			},
-		}
+		}}
 	}
-	return offered
+	return set
 }

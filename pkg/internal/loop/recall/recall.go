@@ -1,4 +1,5 @@
-package turn
+// Package recall picks the memories that go into a prompt, within a budget of tokens.
+package recall
 
 import (
 	"cmp"
@@ -8,15 +9,14 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
-	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/memory"
 	"github.com/codepapr/codepapr/protocol"
 )
 
 // What memory may take of the bootstrap, and of a turn.
 const (
-	rememberedEntries, rememberedTokens = 50, 800
-	recalledEntries, recalledTokens     = 5, 1_200
+	instructionEntries, instructionTokens = 50, 800
+	recalledEntries, recalledTokens       = 5, 1_200
 	// excerptTokens is the least that is worth showing of an entry that does not fit.
 	excerptTokens = 100
 )
@@ -26,31 +26,20 @@ const (
 	excerptMark   = "… [cut]\n"
 )
 
-// memoryAccess is for tools, which may write.
-func (r *Run) memoryAccess() tools.MemoryAccess {
-	return tools.MemoryAccess{
-		Book:       memory.Book{Store: r.Store, Secrets: r.secrets().Values(r.Caller.Env)},
-		SearchOnly: r.Settings.Mode != protocol.ModeAgent,
-	}
+// Memory is a workspace's memory as one run's prompts use it.
+type Memory struct {
+	Book memory.Book
+	// Off makes every method do nothing, for --no-memory.
+	Off bool
 }
 
-// importLegacyMemory is for the start of a run, which then warns only once.
-func (r *Run) importLegacyMemory() {
-	if r.Settings.NoMemory || r.worker.Name == "" {
-		return
-	}
-	for _, warning := range r.memoryAccess().ImportLegacy(r.Root) {
-		r.Stream.Warn(warning)
-	}
-}
-
-// remembered returns the short instructions that fit in the bootstrap, the oldest first.
-func (r *Run) remembered() ([]string, error) {
-	if r.Settings.NoMemory {
+// Instructions returns the short instructions that fit in the bootstrap, the oldest first.
+func (m Memory) Instructions() ([]string, error) {
+	if m.Off {
 		return nil, nil
 	}
-	entries, err := r.Store.ShortInstructions(rememberedEntries)
-	room := rememberedTokens
+	entries, err := m.Book.Store.ShortInstructions(instructionEntries)
+	room := instructionTokens
 	var chosen []protocol.Memory
 	for _, entry := range entries {
 		if tokens := model.EstimateTokens(bullet(entry.Text)); tokens <= room {
@@ -65,17 +54,18 @@ func (r *Run) remembered() ([]string, error) {
 	return texts, err
 }
 
-// indent keeps the lines of one entry from passing for other entries.
+// indent keeps the lines of one entry from looking like entries of their own.
 func indent(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") }
 
 func bullet(text string) string { return "- " + indent(text) + "\n" }
 
-// recall returns what memory has on text and the frozen bootstrap lacks.
-func (r *Run) recall(sessionID, bootstrap, text string) (string, error) {
-	if r.Settings.NoMemory {
+// Related returns the entries that relate to text, as a section of a turn's
+// preamble. It leaves out those that the session's bootstrap shows already.
+func (m Memory) Related(sessionID, bootstrap, text string) (string, error) {
+	if m.Off {
 		return "", nil
 	}
-	found, err := memory.Book{Store: r.Store}.Recall(sessionID, text, rememberedEntries+recalledEntries)
+	found, err := m.Book.Recall(sessionID, text, instructionEntries+recalledEntries)
 	room := recalledTokens - model.EstimateTokens(recallHeading)
 	var shown []string
 	for _, hit := range found {
@@ -100,8 +90,8 @@ func (r *Run) recall(sessionID, bootstrap, text string) (string, error) {
 	return recallHeading + strings.Join(shown, ""), nil
 }
 
-// excerpt returns line if it fits in room tokens; else its start, which leaves
-// half of them to others, or nothing.
+// excerpt returns line if it fits in room tokens. Otherwise it returns the start
+// of line in half of that room, or nothing if that would be too short to be useful.
 func excerpt(line string, room int) string {
 	if model.EstimateTokens(line) <= room {
 		return line
@@ -113,10 +103,10 @@ func excerpt(line string, room int) string {
 	return strings.ToValidUTF8(line[:end], "") + excerptMark
 }
 
-// keepCheckpoint lets other sessions, and this one later, recall a summary.
-func (r *Run) keepCheckpoint(sessionID, summary string, untrusted bool) error {
-	if r.Settings.NoMemory {
+// KeepCheckpoint lets other sessions, and this one later, recall a summary.
+func (m Memory) KeepCheckpoint(sessionID, summary string, untrusted bool) error {
+	if m.Off {
 		return nil
 	}
-	return r.memoryAccess().KeepCheckpoint(sessionID, summary, untrusted)
+	return m.Book.KeepCheckpoint(sessionID, summary, untrusted)
 }

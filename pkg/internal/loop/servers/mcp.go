@@ -1,0 +1,105 @@
+package servers
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/loop/mcp"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// OpenedMCP is the outcome of opening an MCP server.
+type OpenedMCP struct {
+	// Server is nil if Err is set.
+	*mcp.Server
+	Settings config.MCPServer
+	// Err is a sentence for the user, and holds no secret.
+	Err error
+}
+
+// OpenMCP opens the wanted servers, all at once.
+func (l Launcher) OpenMCP(ctx context.Context, pool *mcp.Pool, wanted []config.MCPServer) []OpenedMCP {
+	opened := make([]OpenedMCP, len(wanted))
+	var opening sync.WaitGroup
+	for i, server := range wanted {
+		opening.Go(func() {
+			launch, err := l.mcpLaunch(server)
+			if opened[i].Settings = server; err == nil {
+				opened[i].Server, err = pool.Open(ctx, launch)
+			}
+			if err != nil {
+				opened[i].Err = fmt.Errorf("the MCP server %s of %s cannot be used: %.3000s", server.Name, server.Origin, shell.Mask(err.Error(), l.MCPSecrets()))
+			}
+		})
+	}
+	opening.Wait()
+	return opened
+}
+
+func (l Launcher) mcpLaunch(server config.MCPServer) (launch mcp.Launch, err error) {
+	if launch.Server = server; server.Flaw != nil {
+		return launch, server.Flaw
+	}
+	if server.Transport != config.MCPStdio {
+		address, _ := url.Parse(server.URL) // the settings have checked it
+		launch.HTTP, err = l.HTTP.Transport(server.Network, address)
+		return launch, err
+	}
+	if info, err := os.Stat(server.Dir); err != nil || !info.IsDir() {
+		return launch, fmt.Errorf("its cwd %s is not a folder", server.Dir)
+	}
+	argv, commands := slices.Clone(server.Command), l.Tree.ShellConfig()
+	if filepath.Base(argv[0]) != argv[0] && !filepath.IsAbs(argv[0]) {
+		argv[0] = filepath.Join(server.Dir, argv[0])
+	}
+	commands.Caller.Env = slices.Concat(commands.Caller.Env, server.Env) // which may set the PATH
+	command, err := shell.ServerCommand(commands, argv, l.Settings.Trust)
+	inherited := slices.DeleteFunc(command.Env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		_, own := protocol.Env(server.Env).Lookup(name)
+		return own || !mcpInherits(name)
+	})
+	command.Dir, command.Env = server.Dir, append(inherited, server.Env...)
+	launch.Command = command
+	return launch, err
+}
+
+// mcpInherits picks the caller's variables that an MCP server gets: those that
+// say where things are. Runs share a server only if its environment is the same,
+// so with every variable two steps of a CI job would hardly ever share one.
+func mcpInherits(name string) bool {
+	const inherited = `PATH HOME USER LOGNAME SHELL LANG LC_* TZ TMPDIR XDG_*_HOME XDG_RUNTIME_DIR DISPLAY WAYLAND_DISPLAY
+		*_PROXY SSL_CERT_* *_CA_BUNDLE NODE_EXTRA_CA_CERTS NPM_CONFIG_* UV_* PIP_* DOCKER_*
+		SYSTEMROOT SYSTEMDRIVE COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES`
+	for glob := range strings.FieldsSeq(inherited) {
+		if matched, _ := path.Match(glob, strings.ToUpper(name)); matched {
+			return true
+		}
+	}
+	return false
+}
+
+// MCPSecrets returns the values to mask in what MCP servers say: the caller's
+// secrets, and those that the settings hand to servers.
+func (l Launcher) MCPSecrets() []string {
+	env := slices.Clone(l.Tree.Caller.Env)
+	for _, server := range l.Settings.MCPServers {
+		env = append(env, server.Env...)
+		for name, value := range server.Headers {
+			if strings.EqualFold(name, "Authorization") {
+				name, value = "TOKEN", value[strings.LastIndex(value, " ")+1:]
+			}
+			env = append(env, name+"="+value)
+		}
+	}
+	return l.Tree.Secrets.Values(env)
+}

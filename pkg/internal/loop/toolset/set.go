@@ -1,0 +1,105 @@
+// Package toolset decides which tools an agent is offered, from the built-in
+// ones, the client's and those of MCP servers, and masks secrets in their results.
+package toolset
+
+import (
+	"context"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+)
+
+// Set is the tools of one agent. Its methods do not change it.
+type Set []tools.Tool
+
+// Inspecting returns the tools with which the planner and the verifier look at
+// t, followed by extra. They cannot ask the user for anything.
+func Inspecting(t *tree.Tree, extra ...tools.Tool) Set {
+	builtIn := Set(tools.BuiltIn(&tools.Env{Files: t.Files, Vars: t.Caller.Env}))
+	return builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }).with(extra).masked(t.Mask)
+}
+
+// Has reports whether the set has a tool of that name.
+func (s Set) Has(name string) bool {
+	return slices.ContainsFunc(s, func(tool tools.Tool) bool { return tool.Name == name })
+}
+
+// Where returns the tools that keep accepts.
+func (s Set) Where(keep func(tools.Tool) bool) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(tool tools.Tool) bool { return !keep(tool) })
+}
+
+// Names returns the tools' names, sorted.
+func (s Set) Names() []string {
+	names := make([]string, len(s))
+	for i, spec := range s.Specs() {
+		names[i] = spec.Name
+	}
+	return names
+}
+
+// Specs returns what a model is told of the tools. They are sorted by name, so
+// that the same tools always give the same request.
+func (s Set) Specs() []model.ToolSpec {
+	specs := make([]model.ToolSpec, len(s))
+	for i, tool := range s {
+		specs[i] = tool.ToolSpec
+	}
+	slices.SortFunc(specs, func(a, b model.ToolSpec) int { return strings.Compare(a.Name, b.Name) })
+	return specs
+}
+
+// ForAgent returns the tools without their traits.
+func (s Set) ForAgent() []agent.Tool {
+	plain := make([]agent.Tool, len(s))
+	for i, tool := range s {
+		plain[i] = tool.Tool
+	}
+	return plain
+}
+
+// with adds tools that are for this agent only. Their names are not reserved, so
+// a client's tool of the same name keeps its place.
+func (s Set) with(extra []tools.Tool) Set {
+	s = slices.Clone(s)
+	for _, tool := range extra {
+		if tool.WorkerOnly = true; !s.Has(tool.Name) {
+			s = append(s, tool)
+		}
+	}
+	return s
+}
+
+// masked is the one step at which secrets are taken out of tools' results.
+func (s Set) masked(mask func(string) string) Set {
+	s = slices.Clone(s)
+	for i, tool := range s {
+		s[i].Run = func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
+			result, err := tool.Run(ctx, input)
+			result.Text = mask(result.Text)
+			if len(tool.Secrets) > 0 {
+				result.Text = shell.Mask(result.Text, tool.Secrets)
+			}
+			if tool.Shorten != nil {
+				result.Text = tool.Shorten(result.Text)
+			}
+			return result, err
+		}
+	}
+	return s
+}
+
+// Matches reports whether a tool's name matches any of the globs.
+func Matches(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := path.Match(glob, name) // a malformed glob matches nothing
+		return matched
+	})
+}

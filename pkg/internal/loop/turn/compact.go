@@ -1,0 +1,107 @@
+package turn
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/compact"
+	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// compactor returns the compactor of a stored session.
+func (r *Run) compactor(session *Session) *compact.Compactor {
+	return &compact.Compactor{
+		Conversation: session, Model: r.fast, ModelWindow: r.fast.Window, Publish: r.Stream.Publish,
+		Carry: func() (string, error) { return keptVerbatim(r.Store, session.ID) },
+		Keep:  func(summary string) error { return r.memory.KeepCheckpoint(session.ID, summary, session.Untrusted()) },
+	}
+}
+
+// Compact shrinks a session between turns. The caller holds its turn lock. The
+// bootstrap stays as it is: the caller may be cron, in another folder.
+func (r *Run) Compact(ctx context.Context, session *Session, params protocol.CompactParams) (result protocol.CompactResult, err error) {
+	if err := session.Load(r.Store); err != nil {
+		return result, err
+	}
+	if session.Empty() && !params.Routine {
+		return result, noHistory(session.ID)
+	}
+	result.SessionID, result.TokensBefore = session.ID, session.Tokens()
+	least := 0
+	if params.MinTokens != nil {
+		least = *params.MinTokens
+	} else if params.Routine {
+		least = cmp.Or(r.Settings.Window(), session.Window()) / 2
+	}
+	ending := &Ending{Status: protocol.StatusSkipped, Reason: protocol.ReasonSmall}
+	if result.TokensBefore >= least {
+		ending = r.shrink(ctx, session, params)
+	}
+	result.Closing, result.Generation, result.TokensAfter = r.Closing(ending, Mark{}), session.Surface().Generation, session.Tokens()
+	return result, nil
+}
+
+func (r *Run) shrink(ctx context.Context, session *Session, params protocol.CompactParams) *Ending {
+	switch err := r.compactor(session).Shrink(ctx, params.PruneOnly, params.DryRun); {
+	case errors.Is(err, compact.ErrNoGain):
+		return &Ending{Status: protocol.StatusSkipped, Reason: protocol.ReasonNoGain}
+	case err != nil:
+		return EndingOf(err)
+	case params.DryRun && params.PruneOnly:
+		return &Ending{Status: protocol.StatusWouldPrune}
+	case params.DryRun:
+		return &Ending{Status: protocol.StatusWouldCompact}
+	case params.PruneOnly:
+		return &Ending{Status: protocol.StatusPruned}
+	}
+	return &Ending{Status: protocol.StatusCompacted}
+}
+
+// keptVerbatim returns what follows a summary word for word: the session's
+// unfinished goal and its open to-do items.
+func keptVerbatim(s *store.Store, sessionID string) (string, error) {
+	goal, err := unfinishedGoal(s, sessionID)
+	if err != nil {
+		return "", err
+	}
+	todos, err := openTodos(s, sessionID)
+	return goal + todos, err
+}
+
+func unfinishedGoal(s *store.Store, sessionID string) (string, error) {
+	goal, err := s.LatestGoal(sessionID)
+	if goal == nil || goal.Status == protocol.StatusMet || goal.Status == protocol.StatusNotMet {
+		return "", err
+	}
+	var progress struct{ Params protocol.GoalParams }
+	if err := json.Unmarshal(goal.Progress, &progress); err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	text.WriteString("\n\nThe goal, word for word:\n" + progress.Params.Objective)
+	for _, check := range progress.Params.Checks {
+		text.WriteString("\nCheck that must pass: " + check.Command)
+	}
+	if len(progress.Params.Protect) > 0 {
+		fmt.Fprintf(&text, "\nProtected files: %q", progress.Params.Protect)
+	}
+	return text.String(), nil
+}
+
+func openTodos(s *store.Store, sessionID string) (string, error) {
+	todos, err := s.OpenTodos(sessionID)
+	if len(todos) == 0 {
+		return "", err
+	}
+	var text strings.Builder
+	text.WriteString("\n\nThe open items of the to-do list:")
+	for _, todo := range todos {
+		fmt.Fprintf(&text, "\n- [%s] %s", todo.Status, todo.Text)
+	}
+	return text.String(), err
+}
