@@ -21,46 +21,47 @@ type outcome struct {
 	fault string
 }
 
-// seat is a call's place among calls that run at once.
-type seat struct {
-	// floor is shared by the calls that are at work, and held by one that is alone.
-	floor *sync.RWMutex
-	// first is closed once the calls before this one have been reported.
-	first chan struct{}
-	ended chan outcome
-	// outer is the seat of the call that this agent works for, if any.
-	outer *seat
+// slot is a call's place among calls that run at once.
+type slot struct {
+	// running is read-locked by each call of the batch while it runs, and
+	// write-locked by a call in Exclusive.
+	running *sync.RWMutex
+	// earlierDone is closed once the calls before this one have been reported.
+	earlierDone chan struct{}
+	ended       chan outcome
+	// outer is the slot of the call that this agent works for, if any.
+	outer *slot
 }
 
-type seatKey struct{}
+type slotKey struct{}
 
 // runBatch runs calls at once, and reports each of them, in order and on the
 // caller's goroutine. The first error cuts the other calls short.
 func (a *Agent) runBatch(ctx context.Context, calls []model.Call, report func(at int, o outcome) error) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	outer, _ := ctx.Value(seatKey{}).(*seat)
-	floor, seats := new(sync.RWMutex), make([]*seat, len(calls))
+	outer, _ := ctx.Value(slotKey{}).(*slot)
+	running, slots := new(sync.RWMutex), make([]*slot, len(calls))
 	for at, call := range calls {
 		a.Observer.ToolStart(call)
-		seats[at] = &seat{floor: floor, first: make(chan struct{}), ended: make(chan outcome, 1), outer: outer}
-		floor.RLock()
+		slots[at] = &slot{running: running, earlierDone: make(chan struct{}), ended: make(chan outcome, 1), outer: outer}
+		running.RLock()
 	}
-	for at, s := range seats {
+	for at, s := range slots {
 		go func() {
-			o := a.attempt(context.WithValue(ctx, seatKey{}, s), calls[at])
+			o := a.attempt(context.WithValue(ctx, slotKey{}, s), calls[at])
 			if o.fatal != nil {
 				cancel(o.fatal)
 			}
-			floor.RUnlock()
+			running.RUnlock()
 			s.ended <- o
 		}()
 	}
-	for at, s := range seats {
-		close(s.first)
+	for at, s := range slots {
+		close(s.earlierDone)
 		o := <-s.ended
 		if o.fault != "" {
-			defer panic(o.fault) // where the run's owner can recover it, once no call is left
+			defer panic(o.fault) // raised again once all calls have ended, so that the run's owner can recover it
 		}
 		if failure := report(at, o); err == nil && failure != nil {
 			err = failure
@@ -83,21 +84,21 @@ func (a *Agent) attempt(ctx context.Context, call model.Call) (o outcome) {
 	return o
 }
 
-// Solo returns once the call that ctx belongs to is the only one at work, in its
-// own agent and in those above it. Calls get their turn in order. It is for a
-// call that finds only on its way that it must ask the user.
-func Solo(ctx context.Context) (release func()) {
-	var held []*seat
-	for s, _ := ctx.Value(seatKey{}).(*seat); s != nil; s = s.outer {
-		s.floor.RUnlock()
-		<-s.first
-		s.floor.Lock()
+// Exclusive waits until the call that ctx belongs to is the only one running, in
+// its own agent and in those above it. Waiting calls are served in order. A call
+// uses it before it asks the user, so that questions come one at a time.
+func Exclusive(ctx context.Context) (release func()) {
+	var held []*slot
+	for s, _ := ctx.Value(slotKey{}).(*slot); s != nil; s = s.outer {
+		s.running.RUnlock()
+		<-s.earlierDone
+		s.running.Lock()
 		held = append(held, s)
 	}
 	return func() {
 		for _, s := range held {
-			s.floor.Unlock()
-			s.floor.RLock()
+			s.running.Unlock()
+			s.running.RLock()
 		}
 	}
 }

@@ -92,7 +92,7 @@ func TestCallsThatAskDoSoAloneAndInOrderAlsoInsideSubagents(t *testing.T) {
 				return nap(ctx, "50us")
 			})
 			r.offer("leave", true, func(ctx context.Context, input string) error {
-				defer Solo(ctx)()
+				defer Exclusive(ctx)()
 				mu.Lock()
 				defer mu.Unlock()
 				asked = append(asked, fmt.Sprint(input, "+", working.Load()))

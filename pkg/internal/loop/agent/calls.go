@@ -17,7 +17,7 @@ const maxParallel = 8
 // that only read run together; the transcript gets all results in order.
 func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repeatDetector) (final bool, err error) {
 	for first, end := 0, 0; first < len(calls); first = end {
-		end = first + a.together(calls[first:])
+		end = first + a.batchSize(calls[first:])
 		err := a.runBatch(ctx, calls[first:end], func(at int, o outcome) error {
 			index := first + at
 			repeats.add(calls[index], o.result)
@@ -42,8 +42,8 @@ func (a *Agent) runCalls(ctx context.Context, calls []model.Call, repeats *repea
 	return final, nil
 }
 
-// together returns how many of the first calls may run at once: at least one.
-func (a *Agent) together(calls []model.Call) int {
+// batchSize returns how many of the first calls may run at once: at least one.
+func (a *Agent) batchSize(calls []model.Call) int {
 	calls = calls[:min(len(calls), maxParallel)]
 	alone := slices.IndexFunc(calls, func(call model.Call) bool {
 		tool := a.tool(call.Name)

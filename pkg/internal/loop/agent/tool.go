@@ -43,7 +43,7 @@ type Denied struct {
 func (d *Denied) Error() string { return "denied: " + d.Reason }
 func (d *Denied) Unwrap() error { return d.Cause }
 
-// Fatal is the error of a call that no retry by the model can mend. It ends the run.
+// Fatal is the error of a call that no retry by the model can fix. It ends the run.
 type Fatal struct{ Err error }
 
 func (f *Fatal) Error() string { return f.Err.Error() }

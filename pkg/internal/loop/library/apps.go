@@ -22,7 +22,7 @@ const (
 	defaultAppRounds = 20
 )
 
-// manifest lets other keys pass: an app's front end has its own.
+// manifest is an app's manifest.json. Unknown keys are ignored, as an app's front end has keys of its own.
 type manifest struct {
 	Spec    string     `json:"spec"`
 	Name    string     `json:"name"`

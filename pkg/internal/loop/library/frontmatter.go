@@ -20,7 +20,7 @@ var (
 	blockMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[>|][-+0-9]{0,2}\n`) })
 )
 
-// split parts a file into its front matter, which is optional, and its body.
+// split divides a file into its front matter, which is optional, and its body.
 func split(text string) (fields, string, error) {
 	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 	found := fields{}

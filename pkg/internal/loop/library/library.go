@@ -52,7 +52,7 @@ type Entry struct {
 	Fast bool
 }
 
-// Library reads through Files, and so through no link that leaves the workspace.
+// Library is a workspace's entries. It reads through Files, so it follows no link out of the workspace.
 type Library struct{ Files *workspace.Files }
 
 // Find returns the entry called name, in any letter case, or nil.

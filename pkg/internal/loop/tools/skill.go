@@ -25,13 +25,13 @@ type skillArgs struct {
 func Skill(env *Env) Tool {
 	s := spec{name: SkillName, description: skillDescription, readOnly: true}
 	return define(s, func(ctx context.Context, args skillArgs) (agent.Result, error) {
-		shelf := library.Library{Files: env.Files}
-		skill, err := shelf.Find(ctx, library.Skills, strings.TrimSpace(args.Name))
+		skills := library.Library{Files: env.Files}
+		skill, err := skills.Find(ctx, library.Skills, strings.TrimSpace(args.Name))
 		if err != nil {
 			return agent.Result{}, err
 		}
 		if skill == nil {
-			known, _ := shelf.All(ctx, library.Skills) // the user was warned of those that are broken
+			known, _ := skills.All(ctx, library.Skills) // the user was warned of those that are broken
 			return agent.Result{}, fmt.Errorf("there is no skill %.60q; the skills are %v", args.Name, library.Names(known))
 		}
 		return agent.Result{Text: fmt.Sprintf("%s\n\n[this skill's own files are in %s]", skill.Body, env.Files.Name(path.Dir(skill.Path)))}, nil

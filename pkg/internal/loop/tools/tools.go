@@ -1,6 +1,6 @@
 // Package tools holds the tools that a model can call: for each, one Go file
 // and the Markdown description that the model reads. A tool states its own
-// Traits there, so that adding one takes only a line in BuiltIn besides.
+// Traits in that file, and the only other place that names it is BuiltIn.
 package tools
 
 import (

@@ -25,7 +25,7 @@ func (r *Run) askUser(ctx context.Context, stream *bus.Stream, kind string, ask 
 	if kind != protocol.KindQuestion && toolset.Matches(r.Settings.Allow, ask.Tool) {
 		return "", nil
 	}
-	defer agent.Solo(ctx)()
+	defer agent.Exclusive(ctx)()
 	switch resolved := r.asker.Ask(ctx, stream, kind, ask); {
 	case resolved.Allow:
 		return resolved.Answer, nil
