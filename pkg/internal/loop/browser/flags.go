@@ -64,7 +64,7 @@ func proxyFlags(n config.Network) []string {
 			continue
 		}
 		bypassed = append(bypassed, host)
-		// In no_proxy, and not for Chrome, a name covers those below it.
+		// In no_proxy a name also covers its subdomains. Chrome needs a wildcard for that.
 		if _, err := netip.ParseAddr(host); err != nil && !strings.Contains(host, "/") && host[0] != '.' && host[0] != '*' {
 			bypassed = append(bypassed, "*."+host)
 		}

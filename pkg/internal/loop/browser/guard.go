@@ -64,7 +64,7 @@ func (l Launch) permit(ctx context.Context, address *url.URL) error {
 func (b *browser) guard() error {
 	var challenged sync.Map
 	err := chromedp.ListenBrowser(b.tab, func(event any) {
-		// A listener may not call the browser. What a call fails for, the page has given up.
+		// A listener must not call the browser itself. Errors are ignored: they mean that the page dropped the request.
 		switch event := event.(type) {
 		case *fetch.EventRequestPaused:
 			go b.judge(event)
@@ -110,7 +110,7 @@ func requested(text string) (*url.URL, error) {
 	return url.Parse(text)
 }
 
-// authenticate gives the caller's proxy its password, once for a request, and nobody else any.
+// authenticate answers the proxy's challenge with its password, once per request, and refuses all other challenges.
 func (b *browser) authenticate(event *fetch.EventAuthRequired, again bool) {
 	answer := fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
 	scheme, _, _ := strings.Cut(event.Request.URL, ":")

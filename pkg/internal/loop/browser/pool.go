@@ -14,7 +14,7 @@ import (
 	"github.com/codepapr/codepapr/sandbox"
 )
 
-// maxIdle is how many browsers stay beside those that are in a call.
+// maxIdle is how many browsers are kept besides those that are in a call.
 const maxIdle = 4
 
 // idleLife is how long a browser stays after its last call.
@@ -30,7 +30,7 @@ type Launch struct {
 	Command sandbox.Command
 	Policy  sandbox.Policy
 	Network config.Network
-	// Born tells a session from an earlier one of its name.
+	// Born is when the session was created. It distinguishes sessions that had the same name.
 	Born time.Time
 }
 
@@ -40,8 +40,8 @@ func (l Launch) serves(other Launch) bool {
 		reflect.DeepEqual(l.Policy, other.Policy)
 }
 
-// Pool keeps the browsers of a workspace's sessions. The zero value is ready,
-// and must be closed. It is safe for concurrent use, but for two calls of one session.
+// Pool keeps the browsers of a workspace's sessions. The zero value is ready, and must be closed. It is
+// safe for concurrent use, but one session must make one call at a time.
 type Pool struct{ browsers pool.Pool[*browser] }
 
 // Close ends every browser, and returns once they are gone.

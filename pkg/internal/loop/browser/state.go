@@ -156,7 +156,7 @@ func (p *pageState) takeNotes() (notes []string) {
 	return notes
 }
 
-// settleAfter acts, waits for what that set off, and returns why a document that it led to did not come.
+// settleAfter runs an action and waits for the requests that it caused. Its error says why a navigation failed.
 func (p *pageState) settleAfter(ctx context.Context, act func() error) error {
 	p.mu.Lock()
 	p.failure, p.status = nil, 0

@@ -102,7 +102,7 @@ func (c *Client) launchFor(name string) (path string, launch Launch, err error) 
 	return "", launch, cmp.Or(missing, fmt.Errorf("no language server is set for %s", name))
 }
 
-// visit is the sole use of a server that is up to date, for a question about one file.
+// visit holds a server exclusively, with its files up to date, for one question about one file.
 type visit struct {
 	*server
 	client *Client

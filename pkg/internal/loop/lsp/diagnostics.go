@@ -72,8 +72,8 @@ func (v *visit) diagnostics(ctx context.Context) (places []Place, err error) {
 	return places, err
 }
 
-// freshDiagnostics asks for those of an open document. Of a server that cannot
-// be asked, it takes only those published for a version made for the purpose.
+// freshDiagnostics requests an open document's diagnostics. If the server only publishes them, it sends a
+// new version of the document and waits for those of that version.
 func (s *server) freshDiagnostics(ctx context.Context, path string) ([]diagnostic, error) {
 	var h heard
 	s.hear(func(current *heard) {

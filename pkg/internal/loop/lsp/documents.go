@@ -10,7 +10,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 )
 
-// changesPerMessage keeps the news of a large checkout within a frame.
+// changesPerMessage keeps each notification within the frame limit after a large checkout.
 const changesPerMessage = 2000
 
 // document is a file whose text the server takes from us, and not from the disk.
@@ -19,8 +19,8 @@ type document struct {
 	version int
 }
 
-// show makes the server see what files does: the given texts and the overlays
-// as open documents, and all else as it is on disk now.
+// show syncs the server with the run's view of the files: texts and overlays become open documents, and
+// everything else is as it is on disk now.
 func (s *server) show(ctx context.Context, files *workspace.Files, texts map[string]*text) error {
 	changes, err := s.tree.changes(ctx)
 	if err != nil {
@@ -66,7 +66,7 @@ func (s *server) open(path string, t *text) {
 		s.documents[path] = document{t, current.version}
 		return
 	}
-	// No number comes twice, so no old diagnostics can pass for those of a reopened file.
+	// Versions are never reused, so old diagnostics cannot be mistaken for those of a reopened file.
 	s.version++
 	s.documents[path] = document{t, s.version}
 	id := documentID{URI: uriOf(path), Version: s.version}

@@ -67,8 +67,8 @@ func (c *Client) Rename(ctx context.Context, spot Spot, newName string) (renamed
 	return renamed, nil
 }
 
-// renameEdits returns edits by path, each for the text that v holds. Only of an
-// open document is that certain, so it asks again once it has opened the others.
+// renameEdits returns edits by path. An edit is sure to match our text only if its document is open, so it
+// opens the other affected files and asks again.
 func (v *visit) renameEdits(ctx context.Context, params documentParams) (map[string][]textEdit, error) {
 	for {
 		var answer workspaceEdit

@@ -12,9 +12,8 @@ import (
 // maxRustChanges is the most files that are handed to rust-analyzer at once.
 const maxRustChanges = 500
 
-// isRustAnalyzer tells a server that reads the disk in the background, and
-// meanwhile answers from what it has: at its start until it says that it has
-// read the project, and after each change without saying anything.
+// isRustAnalyzer identifies a server that needs special care: it reads the disk in the background and
+// answers from stale data meanwhile. It reports the end of its first read, but not of later ones.
 func (s *server) isRustAnalyzer() bool { return s.ownName == "rust-analyzer" }
 
 // addChangedTexts adds to texts each source that the server knows in an older

@@ -142,7 +142,7 @@ func (s *server) callOnce(ctx context.Context, method string, params any) (json.
 	go func() {
 		err := reply(s.Life, &raw)
 		s.pending.Add(-1)
-		// Without a connection the server is about to end, with a better reason.
+		// If the connection closed, the server is about to end, and await reports that more precise reason.
 		if !errors.Is(err, rpc.ErrClosed) {
 			answered <- err
 		}

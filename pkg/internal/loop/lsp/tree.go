@@ -14,8 +14,8 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
 )
 
-// tree finds what has changed on disk, whoever changed it. It looks when it is
-// asked: a watcher's news could come after the question.
+// tree finds what has changed on disk, whoever changed it. It scans on demand, because a watcher's event
+// could arrive after the question that needs it.
 type tree struct {
 	launch Launch
 	// files are by their path from the workspace.
@@ -35,8 +35,8 @@ func takes(server config.LanguageServer, path string) bool {
 	return slices.Contains(server.Extensions, strings.ToLower(filepath.Ext(path)))
 }
 
-// changes returns those since its last success. Of ignored files it sees the
-// server's sources, which may be generated or installed.
+// changes returns the changes since its last successful call. Ignored files count if they are sources for
+// this server, since those may be generated or installed.
 func (t *tree) changes(ctx context.Context) ([]fileChange, error) {
 	var mu sync.Mutex
 	root, now, found := t.launch.Command.Dir, time.Now(), make(map[string]stamp, len(t.files))

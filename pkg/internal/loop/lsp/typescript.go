@@ -26,7 +26,7 @@ func (s *server) askTypeScript(ctx context.Context, request string, arguments ts
 	}{tsserverCommand, [2]any{request, arguments}}, result)
 }
 
-// reloadTypeScript has the compiler read the disk again, unless open documents tell it all.
+// reloadTypeScript makes the compiler read the disk again, unless the open documents cover every change.
 func (s *server) reloadTypeScript(ctx context.Context, changes []fileChange) error {
 	if !slices.ContainsFunc(changes, func(change fileChange) bool {
 		path := pathOf(change.URI)

@@ -50,8 +50,8 @@ type listedTool struct {
 // Prefix begins the name of each tool of a server.
 func Prefix(server string) string { return "mcp__" + server + "__" }
 
-// current returns the catalog, and asks for a new one if it may be out of date.
-// Only on a standing connection does a server tell of changes unasked.
+// current returns the catalog, and lists the tools again if it may be out of date. A server can announce
+// changes only over a connection that stays open.
 func (c *connection) current(ctx context.Context, justStarted bool) (*catalog, error) {
 	known, tells := c.catalog.Load(), c.launch.Server.Transport != config.MCPHTTP && !c.modern()
 	if (justStarted || tells) && known.changes == c.changes.Load() {
@@ -74,7 +74,7 @@ func (c *connection) list(ctx context.Context) (*catalog, error) {
 		}](ctx, c, c.client.ListToolsByPage, request)
 		return page.Tools, page.NextCursor, err
 	})
-	// Some servers have tools without saying so, which is why all are asked.
+	// Some servers have tools without declaring the capability, so every server is asked.
 	if err != nil && (capabilities.Tools != nil || !errors.Is(err, mcp.ErrMethodNotFound)) {
 		return nil, err
 	}

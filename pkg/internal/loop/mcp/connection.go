@@ -19,7 +19,7 @@ import (
 const (
 	maxFrameBytes = 16 << 20
 	maxPending    = 64
-	// discoverTimeout is for a server that has just answered, so it is running.
+	// discoverTimeout can be short, since the server has just answered initialize.
 	discoverTimeout = 2 * time.Second
 )
 

@@ -88,8 +88,8 @@ func firstCause(ctx, otherwise context.Context) error {
 
 func (g guardedHTTP) SetProtocolVersion(version string) { g.http.SetProtocolVersion(version) }
 
-// SendRequest tells a server with sessions of a call that was given up. The
-// library does so on stdio alone, but only a newer server takes a hang-up for it.
+// SendRequest notifies a server with sessions when a call is cancelled. The library does so only on stdio,
+// and only newer servers treat a closed request as a cancellation.
 func (g guardedHTTP) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	response, err := g.guarded.SendRequest(ctx, request)
 	if err != nil && ctx.Err() != nil && request.Method == string(mcp.MethodToolsCall) && !g.c.modern() {

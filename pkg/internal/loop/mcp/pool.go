@@ -15,8 +15,8 @@ import (
 	"github.com/codepapr/codepapr/sandbox"
 )
 
-// maxVariants bounds the idle servers of one name, of which callers with
-// differing settings each get their own.
+// maxVariants bounds the servers of one name. Callers whose settings differ each get their own, and the
+// least recently used idle ones are ended.
 const maxVariants = 4
 
 // Launch is all that a server depends on. Callers with equal ones share it.

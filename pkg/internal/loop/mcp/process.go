@@ -49,9 +49,9 @@ func (c *connection) runProcess() error {
 	return nil
 }
 
-// messages is a server's output without its noise, in which a JSON log line with
-// an id would pass for an answer. It ends the connection at a line over the
-// limit, which the library would hold in memory whatever its length.
+// messages filters a server's output down to JSON-RPC messages, since a JSON log line with an id would be
+// mistaken for an answer. It ends the connection at a line over the limit, which the library would hold in
+// memory whatever its length.
 type messages struct {
 	frames rpc.Frames
 	end    func(error)

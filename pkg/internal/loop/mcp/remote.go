@@ -26,7 +26,7 @@ func (c *connection) remoteTransport() (transport.Interface, error) {
 		return transport.NewStreamableHTTP(server.URL, transport.WithHTTPBasicClient(web), transport.WithHTTPHeaders(server.Headers),
 			transport.WithHTTPLogger(quiet), transport.WithHTTPMaxMessageBytes(maxFrameBytes))
 	}
-	// Each caller's own limits come first.
+	// Turn off the library's timeouts; each caller applies its own.
 	const never = 1<<63 - 1
 	t, err := transport.NewSSE(server.URL, transport.WithHTTPClient(web), transport.WithHeaders(server.Headers),
 		transport.WithSSELogger(quiet), transport.WithMaxMessageBytes(maxFrameBytes),
@@ -43,7 +43,7 @@ func (c *connection) remoteTransport() (transport.Interface, error) {
 	return t, nil
 }
 
-// stayAtOrigin keeps the headers from an address that the user never named.
+// stayAtOrigin refuses a redirect to another origin, which would receive the user's headers.
 func stayAtOrigin(next *http.Request, before []*http.Request) error {
 	if first := before[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(before) > 5 {
 		return fmt.Errorf("it redirects to %s://%s%s, which is not followed", next.URL.Scheme, next.URL.Host, next.URL.Path)

@@ -40,8 +40,8 @@ func (p *Pool) Open(ctx context.Context, launch Launch) (*Server, error) {
 	return s, nil
 }
 
-// patience bounds one caller's wait for a start, which another may have begun
-// with another limit. An optional server that hangs costs its whole limit once.
+// patience bounds this caller's wait for a start, which a caller with another limit may have begun. An
+// optional server that has missed the limit before gets only a tenth of it.
 func (p *Pool) patience(ctx context.Context, launch Launch) (context.Context, context.CancelFunc) {
 	limit := launch.Server.StartupTimeout
 	if missed, _ := p.late.Load(launch.key()); missed == limit && !launch.Server.Required {

@@ -33,7 +33,7 @@ func newChatWire(o options) *chatWire {
 // unsigned is what Gemini takes in place of a signature.
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-// chatRequest ends with its messages, so that a request extends the last one.
+// chatRequest ends with its messages, so that each request shares a prefix with the previous one.
 type chatRequest struct {
 	Model         string `json:"model"`
 	Stream        bool   `json:"stream"`

@@ -30,7 +30,7 @@ func (c *Client) Open(e config.Endpoint) (Model, error) {
 	if err != nil {
 		return nil, usageError("the base URL is not a URL")
 	}
-	// Users paste the whole address as readily as its base.
+	// Accept the endpoint's full URL as well as its base.
 	if base := strings.TrimRight(address.Path, "/"); !strings.HasSuffix(base, wire.path(base)) {
 		address = address.JoinPath(wire.path(base))
 	}

@@ -6,15 +6,15 @@ import (
 	"strings"
 )
 
-// newNative takes data whose raw parts are valid JSON. The standard escaping
-// makes the bytes proof against being encoded again by the store.
+// newNative takes data whose raw parts are valid JSON. It escapes HTML characters, so that the bytes stay
+// the same however the store encodes them again.
 func newNative(wire, model string, data any) *Native {
 	encoded, _ := json.Marshal(data)
 	return &Native{Wire: wire, Model: model, Data: encoded}
 }
 
-// nativeOf returns what this model on this wire left in a message, or else the
-// zero value: a reply stands without its reasoning.
+// nativeOf returns what this model on this wire left in a message, or else the zero value, since a reply is
+// still valid without its reasoning.
 func nativeOf[T any](message Message, wire, model string) (none T) {
 	var data T
 	if n := message.Native; n == nil || n.Wire != wire || n.Model != model || json.Unmarshal(n.Data, &data) != nil {
@@ -41,7 +41,7 @@ type part struct {
 
 // assemble makes a message of parts that hold their text and calls.
 func assemble(parts []part, wire, model string) Message {
-	// No provider takes back reasoning that led to nothing.
+	// No provider accepts reasoning that no text or call follows.
 	for len(parts) > 0 && parts[len(parts)-1].Reasoning != nil {
 		parts = parts[:len(parts)-1]
 	}

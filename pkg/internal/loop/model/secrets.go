@@ -14,8 +14,8 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/config"
 )
 
-// A short key is a placeholder for a server that needs none, and masking it
-// would mangle ordinary words. That costs more in a recording, which is replayed.
+// A short key is a placeholder for a server that needs none, and masking it would mangle ordinary words.
+// Recordings have a higher minimum, since mangled text would be replayed.
 const (
 	minSecretBytes         = 4
 	minRecordedSecretBytes = 12

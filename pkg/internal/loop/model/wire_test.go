@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 func onEachWire(t *testing.T, test func(t *testing.T, endpoint config.Endpoint)) {
@@ -191,5 +192,24 @@ func TestReasoningDetailsGoBackJoined(t *testing.T) {
 		reply.Message.Inherited = inherited
 		got := bodyPart(t, endpointAt("", 0), ask(reply.Message), "messages.2.reasoning_details.#.[text,signature]")
 		equal(t, cmp.Or(got, "none"), want)
+	}
+}
+
+func TestAPresetsQuirksShapeItsFirstRequest(t *testing.T) {
+	request := Request{Messages: []Message{{Role: RoleAssistant, Calls: []Call{{ID: "a", Name: "f", Input: []byte("{}")}}}}}
+	const quirks = "{max_completion_tokens,thinking,cache_control,messages.0.reasoning_content,messages.0.tool_calls.0.extra_content}"
+	for name, want := range map[string]string{
+		"openai/m":               `{"max_completion_tokens":8192}`,
+		"deepseek/m":             `{"thinking":{"type":"disabled"},"reasoning_content":""}`,
+		"gemini/m":               `{"extra_content":` + unsigned + `}`,
+		"openrouter/anthropic/m": `{"cache_control":{"type":"ephemeral"}}`,
+		"openrouter/other/m":     `{}`,
+		"ollama/anthropic/m":     `{}`,
+	} {
+		settings, err := config.Resolve(t.TempDir(), protocol.Caller{}, protocol.Options{Model: name, Wire: config.WireChat, Effort: "none"})
+		must(t, err)
+		endpoint, err := settings.Endpoint(config.UseMain)
+		must(t, err)
+		equal(t, bodyPart(t, endpoint, request, quirks), want)
 	}
 }

@@ -49,13 +49,11 @@ func (t *transcript) AddReply(reply model.Reply) (err error) {
 		row.Invocations = append(row.Invocations, store.Invocation{ID: validText(call.ID), Tool: validText(call.Name), Input: storable(call.Input)})
 	}
 	if reply.Message.Native != nil {
-		var native bytes.Buffer
-		encoder := json.NewEncoder(&native)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(reply.Message.Native); err != nil {
+		native, err := protocol.Marshal(reply.Message.Native)
+		if err != nil {
 			return err
 		}
-		row.Native = storable(native.Bytes())
+		row.Native = storable(native)
 	}
 	return t.Add(row)
 }

@@ -92,7 +92,7 @@ func checkDial(_, hostPort string, _ syscall.RawConn) error {
 	return checkIP(address.Addr().String(), address.Addr())
 }
 
-// checkIP keeps the tools from where clouds hand out a machine's credentials.
+// checkIP refuses the addresses of clouds' metadata services, which hand out a machine's credentials.
 func checkIP(host string, ip netip.Addr) error {
 	ip = ip.WithZone("").Unmap()
 	if bytes := ip.As16(); netip.MustParsePrefix("64:ff9b::/96").Contains(ip) { // NAT64

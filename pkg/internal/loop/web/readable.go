@@ -16,7 +16,7 @@ const maxLinkBytes = 500
 // readable turns a page into text with Markdown's headings, lists, links and
 // fences. Of a page that marks its main part, only that is kept.
 func readable(source string, address *url.URL) (string, error) {
-	// No script runs here, so what stands in for one is the content.
+	// No script runs here, so noscript elements count as content.
 	document, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return "", err
