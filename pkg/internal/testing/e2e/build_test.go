@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -49,6 +50,8 @@ type toolchain struct {
 	repo, binary    string
 	goRoot, goCache string
 	goModules       string
+	// sandboxEnv chooses the sandbox level on a machine that lacks the default one.
+	sandboxEnv []string
 }
 
 // buildOnce builds codepapr, with the race detector if this test has it.
@@ -76,8 +79,29 @@ var buildOnce = sync.OnceValues(func() (toolchain, error) {
 		return toolchain{}, err
 	}
 	folders := strings.Split(string(output), "\n")
-	return toolchain{repo: repo, binary: binary, goRoot: folders[0], goCache: folders[1], goModules: folders[2]}, nil
+	tools := toolchain{repo: repo, binary: binary, goRoot: folders[0], goCache: folders[1], goModules: folders[2]}
+	tools.sandboxEnv, err = quietSandbox(binary)
+	return tools, err
 })
+
+// quietSandbox returns the environment for the strongest sandbox level that runs
+// here without a warning. Where user namespaces are refused, as in most containers,
+// the default level warns in every run, and the scripts check warnings exactly.
+func quietSandbox(binary string) ([]string, error) {
+	dir, err := os.MkdirTemp(binDir, "probe")
+	if err != nil {
+		return nil, err
+	}
+	for _, env := range [][]string{nil, {"CODEPAPR_SANDBOX=landlock"}} {
+		verify := exec.Command(binary, "verify", "--check", "true")
+		verify.Dir = dir
+		verify.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + binDir, "CODEPAPR_HOST_IDLE=0"}, env...)
+		if output, err := verify.Output(); err == nil && !bytes.Contains(output, []byte(`"type":"warning"`)) {
+			return env, nil
+		}
+	}
+	return []string{"CODEPAPR_SANDBOX=off"}, nil
+}
 
 // rustupHome is where a cargo from rustup finds its compiler, which a scratch $HOME would hide.
 func rustupHome() string {

@@ -41,6 +41,9 @@ func newRig(t testing.TB, env ...string) *rig {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(base, "home"), "GORACE=atexit_sleep_ms=0 log_path=" + raceLog,
 		"CODEPAPR_MODEL=test-model", "CODEPAPR_BASE_URL=" + r.server.URL(),
 	}, env...)
+	if _, isTest := t.(*testing.T); isTest { // a benchmark measures the default level
+		r.env = append(r.env, tools.sandboxEnv...)
+	}
 	r.write("../home/.gitconfig", gitConfig)
 	if output, err := exec.Command("git", "init", "-q", r.dir).CombinedOutput(); err != nil {
 		t.Fatalf("git init: %v\n%s", err, output)

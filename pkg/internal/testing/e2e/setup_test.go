@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -63,7 +64,7 @@ func setUp(env *testscript.Env, tools toolchain, extraEnv []string) error {
 		"GOPROXY=off",
 		"GIT_CONFIG_NOSYSTEM=1",
 	)
-	env.Vars = append(env.Vars, extraEnv...)
+	env.Vars = slices.Concat(env.Vars, tools.sandboxEnv, extraEnv)
 	w.server.Trickle.Store(env.Getenv("TRICKLE") != "")
 
 	// With telemetry on, go leaves a child that writes to $HOME while it is being removed.
