@@ -84,25 +84,6 @@ func numberFlag(name, usage string, to **float64) cli.Flag {
 	})
 }
 
-func amountFlag(name, usage string, to *float64) cli.Flag {
-	return valueFlag(name, usage, func(value string) (err error) {
-		if *to, err = strconv.ParseFloat(value, 64); err != nil || !(*to > 0) || math.IsInf(*to, 0) {
-			return errors.New("it must be an amount above zero, such as 0.50")
-		}
-		return nil
-	})
-}
-
-func toolsFlag(name, usage string, to *[]string) cli.Flag {
-	return valueFlag(name, usage, func(list string) error {
-		if strings.Trim(list, ", ") == "" {
-			return errors.New(`the list is empty; for no tools, write "none"`)
-		}
-		*to = append(*to, strings.Split(list, ",")...)
-		return nil
-	})
-}
-
 // choice is the value of a flag whose words the completions offer.
 type choice struct {
 	setter

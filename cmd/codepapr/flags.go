@@ -2,9 +2,9 @@ package main
 
 import (
 	"errors"
-	"reflect"
+	"math"
+	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -45,73 +45,59 @@ func (p *process) chooseSession(given protocol.SessionParams) (protocol.SessionP
 	return given, nil
 }
 
-// option is what the tags of a field of protocol.Options declare.
-type option struct {
-	name, usage      string
-	aliases, choices []string
-	forTools         bool
-}
-
-// declaredOptions is indexed like the fields. The tags are parsed once, since
-// every start builds the flags of every command.
-var declaredOptions = sync.OnceValue(func() []option {
-	declared := reflect.TypeFor[protocol.Options]()
-	options := make([]option, 0, declared.NumField())
-	for field := range declared.Fields() {
-		o := option{aliases: strings.Fields(field.Tag.Get("short")), choices: strings.Fields(field.Tag.Get("choices"))}
-		o.name, o.forTools = strings.CutSuffix(field.Tag.Get("flag"), ",tools")
-		o.usage = strings.Replace(strings.Replace(field.Tag.Get("help"), "<", "`", 1), ">", "`", 1)
-		if value := field.Tag.Get("default"); value != "" {
-			o.usage += " (default: " + value + ")"
-		}
-		options = append(options, o)
-	}
-	return options
-})
-
 // modelFlags are those of optionFlags that serve a command without tools.
-func modelFlags(to *protocol.Options) []cli.Flag { return declaredFlags(to, false) }
+func modelFlags(to *protocol.Options) []cli.Flag {
+	return []cli.Flag{
+		textFlag("model", "`NAME` is PROVIDER/MODEL or script/FILE (default: CODEPAPR_MODEL)", &to.Model, "m"),
+		textFlag("base-url", "use the compatible server at `URL` (default: CODEPAPR_BASE_URL)", &to.BaseURL),
+		textFlag("wire", "that server's API: `WIRE` is chat, responses or anthropic (default: chat)", &to.Wire),
+		textFlag("verifier-model", "judge with the model `NAME` (default: the main model)", &to.VerifierModel),
+		textFlag("fast-model", "compact and explore with the model `NAME` (default: the main model)", &to.FastModel),
+		textFlag("fallback-model", "go on with the model `NAME` once the retries are used up", &to.FallbackModel),
+		numberFlag("temperature", "sample at temperature `T`, from 0 to 2 (default: the server's)", &to.Temperature),
+		numberFlag("top-p", "sample from the likeliest share `P`, from 0 to 1 (default: the server's)", &to.TopP),
+		textFlag("effort", "reason at `LEVEL`: none, minimal, low, medium, high, xhigh or max (default: the server's)", &to.Effort),
+		countFlag("context-window", "the model's window holds `N` tokens", 1, func(n int) { to.ContextWindow = n }),
+		countFlag("retries", "try a model request again up to `N` times (default: 4)", 0, func(n int) { to.Retries = &n }),
+		textFlag("record", "save the model's replies in `FILE`, for --model script/FILE", &to.Record),
+		durationFlag("timeout", "end the whole run after `D`, such as 90s (default for a goal: 30m)", &to.Timeout),
+		countFlag("token-budget", "end the whole run once it has used `N` tokens", 1, func(n int) { to.TokenBudget = n }),
+		valueFlag("max-cost", "end the whole run once it has cost `USD`", func(value string) (err error) {
+			if to.MaxCost, err = strconv.ParseFloat(value, 64); err != nil || !(to.MaxCost > 0) || math.IsInf(to.MaxCost, 0) {
+				return errors.New("it must be an amount above zero, such as 0.50")
+			}
+			return nil
+		}),
+		countFlag("max-rounds", "end the whole run after `N` model requests", 1, func(n int) { to.MaxRounds = n }),
+		switchFlag("trust", "honour the workspace's own servers and risky settings", &to.Trust),
+	}
+}
 
 func optionFlags(to *protocol.Options) []cli.Flag {
-	return append(modelFlags(to), declaredFlags(to, true)...)
-}
-
-func declaredFlags(to *protocol.Options, forTools bool) []cli.Flag {
-	fields := reflect.ValueOf(to).Elem()
-	flags := make([]cli.Flag, 0, fields.NumField())
-	for i, o := range declaredOptions() {
-		if o.forTools == forTools {
-			flags = append(flags, o.flag(fields.Field(i).Addr().Interface()))
-		}
-	}
-	return flags
-}
-
-// flag returns the flag that sets the field at a pointer.
-func (o option) flag(field any) cli.Flag {
-	switch to := field.(type) {
-	case *string:
-		if len(o.choices) > 0 {
-			return choiceFlag(o.name, o.usage, to, o.choices...)
-		}
-		return textFlag(o.name, o.usage, to, o.aliases...)
-	case *[]string:
-		if o.name == "tools" {
-			return toolsFlag(o.name, o.usage, to)
-		}
-		return listFlag(o.name, o.usage, to)
-	case *bool:
-		return switchFlag(o.name, o.usage, to)
-	case *int:
-		return countFlag(o.name, o.usage, 1, func(n int) { *to = n })
-	case **int:
-		return countFlag(o.name, o.usage, 0, func(n int) { *to = &n })
-	case *float64:
-		return amountFlag(o.name, o.usage, to)
-	case **float64:
-		return numberFlag(o.name, o.usage, to)
-	}
-	return durationFlag(o.name, o.usage, field.(*protocol.Duration))
+	return append(modelFlags(to),
+		choiceFlag("mode", "`MODE` is agent, or ask or plan, which change nothing (default: agent)", &to.Mode,
+			protocol.ModeAgent, protocol.ModeAsk, protocol.ModePlan),
+		textFlag("system", "give the model `TEXT` as extra guidance or a persona", &to.System),
+		switchFlag("no-memory", "neither recall nor write memory", &to.NoMemory),
+		valueFlag("tools", "offer only the tools in `LIST`: names with commas between, minimal or none", func(list string) error {
+			if strings.Trim(list, ", ") == "" {
+				return errors.New(`the list is empty; for no tools, write "none"`)
+			}
+			to.Tools = append(to.Tools, strings.Split(list, ",")...)
+			return nil
+		}),
+		choiceFlag("sandbox", "confine commands at `LEVEL`: auto, kernel, landlock, static or off (default: auto)", &to.Sandbox,
+			"auto", "kernel", "landlock", "static", "off"),
+		listFlag("add-dir", "let commands and file tools write in `DIR` too", &to.AddDirs),
+		listFlag("allow-read", "let commands and file tools read `PATH`, though it is hidden or outside", &to.AllowRead),
+		listFlag("allow-socket", "let commands connect to the Unix socket at `PATH`", &to.AllowSockets),
+		switchFlag("no-network", "give commands no network but a loopback of their own", &to.NoNetwork),
+		listFlag("pass-env", "hand the withheld variable `NAME` to commands and checks", &to.PassEnv),
+		listFlag("check-env", "hand the withheld variable `NAME` to checks only", &to.CheckEnv),
+		listFlag("allow", "approve the requests of `TOOL`, a glob, ahead", &to.Allow),
+		choiceFlag("on-ask", "`ACTION` for a request that nobody attends to: deny or wait (default: deny)", &to.OnAsk,
+			protocol.OnAskDeny, protocol.OnAskWait),
+	)
 }
 
 func criteriaFlags(to *protocol.Criteria) []cli.Flag {

@@ -2,14 +2,11 @@ package config
 
 import (
 	"cmp"
-	"fmt"
-	"github.com/codepapr/codepapr/protocol"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // value is a setting as its user wrote it.
@@ -33,7 +30,6 @@ func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Se
 	}
 	s.Web.Network = s.server.Network
 	table := s.table(options, caller)
-	addFlags(table, options)
 	workspace, err := readFile(filepath.Join(root, ".CodePapr", "config.toml"), table, s.sectionKinds())
 	if err != nil {
 		return nil, err
@@ -72,37 +68,6 @@ func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Se
 		return nil, err
 	}
 	return s, nil
-}
-
-// addFlags gives each setting that has a flag its value and its declared default.
-func addFlags(table []setting, options protocol.Options) {
-	for field, value := range reflect.ValueOf(options).Fields() {
-		key := strings.ReplaceAll(strings.TrimSuffix(field.Tag.Get("flag"), ",tools"), "-", "_")
-		if i := slices.IndexFunc(table, func(s setting) bool { return s.key == key }); i >= 0 {
-			table[i].given, table[i].fallback = cmp.Or(table[i].given, flagText(value)), field.Tag.Get("default")
-		}
-	}
-}
-
-// flagText writes a field of protocol.Options as a variable would hold it, or "" if it is unset.
-func flagText(field reflect.Value) string {
-	if field.IsZero() {
-		return ""
-	}
-	switch value := reflect.Indirect(field).Interface().(type) {
-	case []string:
-		return listText(value)
-	case protocol.Duration:
-		return time.Duration(value).String()
-	default:
-		return fmt.Sprint(value)
-	}
-}
-
-// choicesOf returns the values that a field of protocol.Options allows.
-func choicesOf(name string) []string {
-	field, _ := reflect.TypeFor[protocol.Options]().FieldByName(name)
-	return strings.Fields(field.Tag.Get("choices"))
 }
 
 // apply takes the first of values that is set, or for a setting that adds up, all of them.

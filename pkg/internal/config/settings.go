@@ -88,8 +88,7 @@ type Web struct {
 type setting struct {
 	// key is the name in a file. The flag and the variable are named after it.
 	key string
-	// given is the flag's value, and fallback the default. For a setting with a
-	// flag, addFlags takes both from protocol.Options.
+	// given is the flag's value, if there is such a flag and it was used.
 	given, fallback string
 	// set stores a value. Its error completes a sentence about the setting.
 	set func(text string) error
@@ -108,49 +107,49 @@ func (s setting) variable() string { return "CODEPAPR_" + strings.ToUpper(s.key)
 // because it chooses the commands that run, and the verdict.
 func (s *Settings) table(o protocol.Options, caller protocol.Caller) []setting {
 	return []setting{
-		{key: "model", set: anyText(&s.model), risky: isScript},
-		{key: "verifier_model", set: anyText(&s.verifierModel), risky: isScript},
-		{key: "fast_model", set: anyText(&s.fastModel), risky: isScript},
-		{key: "fallback_model", set: anyText(&s.fallbackModel), risky: isScript},
-		{key: "context_window", set: count(&s.server.Window)},
-		{key: "base_url", set: webAddress(&s.server.BaseURL), risky: always, redact: bareAddress},
+		{key: "model", given: o.Model, set: anyText(&s.model), risky: isScript},
+		{key: "verifier_model", given: o.VerifierModel, set: anyText(&s.verifierModel), risky: isScript},
+		{key: "fast_model", given: o.FastModel, set: anyText(&s.fastModel), risky: isScript},
+		{key: "fallback_model", given: o.FallbackModel, set: anyText(&s.fallbackModel), risky: isScript},
+		{key: "context_window", given: nonZero(o.ContextWindow), set: count(&s.server.Window)},
+		{key: "base_url", given: o.BaseURL, set: webAddress(&s.server.BaseURL), risky: always, redact: bareAddress},
 		{key: "api_key", set: secret(&s.server.Key), risky: always, redact: hidden},
-		{key: "wire", set: wire(&s.server.Wire)},
-		{key: "temperature", set: upTo(2, &s.server.Temperature)},
-		{key: "top_p", set: upTo(1, &s.server.TopP)},
-		{key: "effort", set: effort(&s.server.Effort)},
-		{key: "retries", set: count(&s.server.Retries)},
+		{key: "wire", given: o.Wire, fallback: WireChat, set: wire(&s.server.Wire)},
+		{key: "temperature", given: numberText(o.Temperature), set: upTo(2, &s.server.Temperature)},
+		{key: "top_p", given: numberText(o.TopP), set: upTo(1, &s.server.TopP)},
+		{key: "effort", given: o.Effort, set: effort(&s.server.Effort)},
+		{key: "retries", given: countText(o.Retries), fallback: "4", set: count(&s.server.Retries)},
 		{key: "max_output_tokens", fallback: "8192", set: count(&s.server.MaxOutputTokens)},
 		{key: "silence_timeout", fallback: "5m", set: duration(&s.server.SilenceTimeout)},
 		// DeepSeek may send keep-alives for ten minutes before it answers.
 		{key: "keepalive_timeout", fallback: "11m", set: duration(&s.server.KeepAliveTimeout)},
-		{key: "timeout", set: duration(&s.Timeout)},
-		{key: "token_budget", set: count(&s.TokenBudget), risky: always},
-		{key: "max_cost", set: amount(&s.MaxCost), risky: always},
-		{key: "max_rounds", set: count(&s.MaxRounds), risky: always},
+		{key: "timeout", given: durationText(o.Timeout), set: duration(&s.Timeout)},
+		{key: "token_budget", given: nonZero(o.TokenBudget), set: count(&s.TokenBudget), risky: always},
+		{key: "max_cost", given: nonZero(o.MaxCost), set: amount(&s.MaxCost), risky: always},
+		{key: "max_rounds", given: nonZero(o.MaxRounds), set: count(&s.MaxRounds), risky: always},
 		{key: "input_price", set: price(&s.server.Prices.Input), risky: always},
 		{key: "cached_price", set: price(&s.server.Prices.Cached), risky: always},
 		{key: "cache_write_price", set: price(&s.server.Prices.CacheWrite), risky: always},
 		{key: "output_price", set: price(&s.server.Prices.Output), risky: always},
-		{key: "mode", set: oneOf(&s.Mode, choicesOf("Mode")...)},
-		{key: "system", set: anyText(&s.System)},
-		{key: "no_memory", set: boolean(&s.NoMemory)},
+		{key: "mode", given: o.Mode, fallback: protocol.ModeAgent, set: oneOf(&s.Mode, protocol.ModeAgent, protocol.ModeAsk, protocol.ModePlan)},
+		{key: "system", given: o.System, set: anyText(&s.System)},
+		{key: "no_memory", given: switchText(o.NoMemory), set: boolean(&s.NoMemory)},
 		{key: "explore_max_depth", fallback: "1", set: count(&s.ExploreMaxDepth)},
 		{key: "tools", given: strings.Join(o.Tools, ","), set: commaList(&s.Tools)},
-		{key: "allow", set: globs(&s.Allow), risky: always, addsUp: true},
-		{key: "on_ask", set: oneOf(&s.OnAsk, choicesOf("OnAsk")...), risky: always},
+		{key: "allow", given: listText(o.Allow), set: globs(&s.Allow), risky: always, addsUp: true},
+		{key: "on_ask", given: o.OnAsk, fallback: protocol.OnAskDeny, set: oneOf(&s.OnAsk, protocol.OnAskDeny, protocol.OnAskWait), risky: always},
 
 		// An untrusted workspace may tighten the confinement, and never loosen it.
 		{
-			key: "sandbox", set: oneOf(&s.Sandbox, choicesOf("Sandbox")...),
+			key: "sandbox", given: o.Sandbox, fallback: "auto", set: oneOf(&s.Sandbox, "auto", "kernel", "landlock", "static", "off"),
 			risky: func(text string) bool { return !strings.EqualFold(text, "kernel") },
 		},
-		{key: "add_dir", set: paths(&s.AddDirs, caller, true), risky: always, addsUp: true},
-		{key: "allow_read", set: paths(&s.AllowRead, caller, false), risky: always, addsUp: true},
-		{key: "allow_socket", set: paths(&s.AllowSockets, caller, false), risky: always, addsUp: true},
-		{key: "no_network", set: boolean(&s.NoNetwork), risky: func(text string) bool { return text != "true" }},
-		{key: "pass_env", set: names(&s.PassEnv), risky: always, addsUp: true},
-		{key: "check_env", set: names(&s.CheckEnv), risky: always, addsUp: true},
+		{key: "add_dir", given: listText(o.AddDirs), set: paths(&s.AddDirs, caller, true), risky: always, addsUp: true},
+		{key: "allow_read", given: listText(o.AllowRead), set: paths(&s.AllowRead, caller, false), risky: always, addsUp: true},
+		{key: "allow_socket", given: listText(o.AllowSockets), set: paths(&s.AllowSockets, caller, false), risky: always, addsUp: true},
+		{key: "no_network", given: switchText(o.NoNetwork), set: boolean(&s.NoNetwork), risky: func(text string) bool { return text != "true" }},
+		{key: "pass_env", given: listText(o.PassEnv), set: names(&s.PassEnv), risky: always, addsUp: true},
+		{key: "check_env", given: listText(o.CheckEnv), set: names(&s.CheckEnv), risky: always, addsUp: true},
 
 		{key: "browser", set: anyText(&s.Web.Browser), risky: always},
 		{key: "search_url", set: webAddress(&s.Web.SearchURL), risky: always, redact: bareAddress},

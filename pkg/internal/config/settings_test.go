@@ -4,8 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -177,16 +175,4 @@ func TestRecordingSparesItsScript(t *testing.T) {
 	write(t, path, "{}")
 	_, err := scene{options: protocol.Options{Model: "script/" + path, Record: path}}.resolve(t)
 	wantUsage(t, err, "would overwrite")
-}
-
-// A flag whose name matches no row of the table would be ignored.
-func TestEveryFlagHasASetting(t *testing.T) {
-	table := new(Settings).table(protocol.Options{}, protocol.Caller{})
-	for field := range reflect.TypeFor[protocol.Options]().Fields() {
-		flag := "--" + strings.TrimSuffix(field.Tag.Get("flag"), ",tools")
-		flagOnly := flag == "--record" || flag == "--trust"
-		if listed := slices.ContainsFunc(table, func(s setting) bool { return s.flag() == flag }); listed == flagOnly {
-			t.Errorf("Options.%s has a row in the table: %v", field.Name, listed)
-		}
-	}
 }

@@ -17,9 +17,44 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// Every source gives a setting as text. Most functions here return a parser that stores such a text in a field.
+// Every source gives a setting as text. These turn a flag's value into that text, and the text into a field.
+
+func countText(n *int) string {
+	if n == nil {
+		return ""
+	}
+	return strconv.Itoa(*n)
+}
+
+func nonZero[Number int | float64](n Number) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprint(n)
+}
+
+func durationText(d protocol.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return time.Duration(d).String()
+}
+
+func numberText(number *float64) string {
+	if number == nil {
+		return ""
+	}
+	return fmt.Sprint(*number)
+}
 
 func listText(items []string) string { return strings.Join(items, "\n") }
+
+func switchText(on bool) string {
+	if on {
+		return "true"
+	}
+	return ""
+}
 
 func anyText(field *string) func(string) error {
 	return func(text string) error {
