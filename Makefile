@@ -56,7 +56,7 @@ bench:
 SEED = 1
 torture:
 	go test -tags full ./pkg/internal/testing/e2e -run 'Torture|Scripts/survival' -count=1 -timeout 60m -v -seed $(SEED) -kills 500 -turns 10000 -floods
-	go test ./pkg/host ./pkg/internal/loop/agent ./pkg/internal/tree/shell ./pkg/internal/state/ignore -run Panic -count=1
+	go test ./pkg/host ./pkg/internal/work/project ./pkg/internal/work/schedule ./pkg/internal/loop/agent ./pkg/internal/tree/shell ./pkg/internal/state/ignore -run Panic -count=1
 
 lint:
 	golangci-lint run ./...

@@ -6,10 +6,19 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
+	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
 
+// handle answers a request. A panic fails that request alone.
 func (c *connection) handle(request *rpc.Request) {
+	if err := c.host.folder.Contain(request.Method, func() error { c.route(request); return nil }); err != nil {
+		request.Reply(nil, err)
+	}
+}
+
+func (c *connection) route(request *rpc.Request) {
 	opens := request.Method == protocol.MethodInitialize || request.Method == protocol.MethodHostAttach
 	switch {
 	case request.Method == protocol.MethodHostDetach:
@@ -30,30 +39,30 @@ func (c *connection) dispatch(request *rpc.Request) {
 	case protocol.MethodHostAttach:
 		answer(request, c.attach)
 	case protocol.MethodHostStatus:
-		answer(request, c.hostStatus)
+		answer(request, c.host.status)
 	case protocol.MethodHostDoctor:
 		answerLater(c, request, c.doctor)
 	case protocol.MethodHostStop:
 		request.Reply(protocol.Empty{}, nil)
-		c.host.update(func() { c.host.leaving = true })
+		c.host.update(c.host.startLeaving)
 
 	case protocol.MethodStartTurn:
-		answerFirst(c, request, started(c.startTurn))
+		answerStarted(c, request, c.prepareTurn)
 	case protocol.MethodStartGoal:
-		answerFirst(c, request, started(c.startGoal))
+		answerStarted(c, request, c.prepareGoal)
 	case protocol.MethodStartVerify:
-		answerFirst(c, request, started(c.startVerify))
+		answerStarted(c, request, c.prepareVerify)
 	case protocol.MethodChat:
-		answerLater(c, request, closed(c, c.startTurn))
+		answerFinished(c, request, c.prepareTurn)
 	case protocol.MethodRunVerifier:
-		answerLater(c, request, closed(c, c.startVerify))
+		answerFinished(c, request, c.prepareVerify)
 	case protocol.MethodCancel:
-		answerLater(c, request, c.cancel)
+		answerLater(c, request, onState(c, (*project.State).Cancel))
 
 	case protocol.MethodStartApp:
-		answerFirst(c, request, started(c.startApp))
+		answerStarted(c, request, c.prepareApp)
 	case protocol.MethodAppRun:
-		answerLater(c, request, closed(c, c.startApp))
+		answerFinished(c, request, c.prepareApp)
 	case protocol.MethodAppList:
 		answer(request, c.listApps)
 
@@ -65,45 +74,45 @@ func (c *connection) dispatch(request *rpc.Request) {
 		answer(request, c.setOverlay)
 
 	case protocol.MethodPendingInteractions:
-		answer(request, c.pendingInteractions)
+		answer(request, onState(c, c.host.leases.listPending))
 	case protocol.MethodResolvePermission:
-		answer(request, c.resolve(protocol.KindPermission))
+		answer(request, c.host.leases.resolve(protocol.KindPermission))
 	case protocol.MethodResolveMCPConfirm:
-		answer(request, c.resolve(protocol.KindMCPConfirm))
+		answer(request, c.host.leases.resolve(protocol.KindMCPConfirm))
 	case protocol.MethodAnswerQuestion:
-		answer(request, c.answerQuestion)
+		answer(request, c.host.leases.answerQuestion)
 
 	case protocol.MethodCompact:
-		answerLater(c, request, c.compact)
+		answerLater(c, request, onState(c, c.compact))
 	case protocol.MethodSurfaceShow:
-		answer(request, c.showSurface)
+		answer(request, onState(c, showSurface))
 	case protocol.MethodSurfaceList:
-		answer(request, c.listSurfaces)
+		answer(request, onState(c, listSurfaces))
 	case protocol.MethodSurfaceRequest:
-		answer(request, c.surfaceRequest)
+		answer(request, onState(c, c.surfaceRequest))
 
 	case protocol.MethodSubscribe:
-		answerFirst(c, request, c.subscribe)
+		answerFirst(c, request, onState(c, c.subscribe))
 	case protocol.MethodGetEvents:
-		answer(request, c.getEvents)
+		answer(request, onState(c, getEvents))
 	case protocol.MethodTurnStatus:
-		answer(request, c.latestRun(protocol.KindTurn))
+		answer(request, onState(c, latestRun(protocol.KindTurn)))
 	case protocol.MethodGoalStatus:
-		answer(request, c.latestRun(protocol.KindGoal))
+		answer(request, onState(c, latestRun(protocol.KindGoal)))
 	case protocol.MethodSessionList:
-		answer(request, c.listSessions)
+		answer(request, onState(c, listSessions))
 	case protocol.MethodSessionShow:
-		answer(request, c.showSession)
+		answer(request, onState(c, showSession))
 	case protocol.MethodSessionWait:
-		answerLater(c, request, c.waitForSession)
+		answerLater(c, request, onState(c, c.waitForSession))
 	case protocol.MethodSessionDiff:
-		answerLater(c, request, c.diffSession)
+		answerLater(c, request, onState(c, diffSession))
 	case protocol.MethodSessionUndo:
-		answerLater(c, request, c.undoSession)
+		answerLater(c, request, onState(c, c.undoSession))
 	case protocol.MethodSessionRemove:
-		answerLater(c, request, c.removeSession)
+		answerLater(c, request, onState(c, removeSession))
 	case protocol.MethodSessionGC:
-		answerLater(c, request, c.collectSessions)
+		answerLater(c, request, onState(c, collectSessions))
 
 	case protocol.MethodMemoryAdd:
 		answer(request, onMemory(c, addMemory))
@@ -116,20 +125,27 @@ func (c *connection) dispatch(request *rpc.Request) {
 	case protocol.MethodMemoryTrust:
 		answer(request, onMemory(c, trustMemory))
 	case protocol.MethodMemoryImport:
-		answer(request, c.importMemories)
+		answer(request, onState(c, c.importMemories))
 	default:
 		request.Reply(nil, rpc.Malformed(protocol.CodeMethodNotFound, "there is no method %q", request.Method))
 	}
 }
 
+// onState gives a method the open state.
+func onState[Params, Result any](c *connection, method func(*project.State, Params) (Result, error)) func(Params) (Result, error) {
+	return func(params Params) (none Result, err error) {
+		s, err := c.host.folder.State()
+		if err != nil {
+			return none, err
+		}
+		return method(s, params)
+	}
+}
+
 // answer replies with what method returns. It must not wait for a run.
 func answer[Params, Result any](request *rpc.Request, method func(Params) (Result, error)) {
-	params, err := decode[Params](request)
-	if err != nil {
-		request.Reply(nil, err)
-		return
-	}
-	request.Reply(method(params))
+	result, err := call(request, method)
+	reply(request, result, err)
 }
 
 // answerFirst holds the feed, so that the reply comes before the events that method causes.
@@ -139,41 +155,48 @@ func answerFirst[Params, Result any](c *connection, request *rpc.Request, method
 	answer(request, method)
 }
 
-// waiter gives the result of a request that takes its time.
-type waiter = func() (any, error)
-
-// answerLater calls method in order, and its waiter on the side.
-func answerLater[Params any](c *connection, request *rpc.Request, method func(Params) (waiter, error)) {
-	c.later(request, func() (waiter, error) {
-		params, err := decode[Params](request)
-		if err != nil {
-			return nil, err
-		}
-		return method(params)
-	})
+// answerLater calls method in order, and the function that it returns on the side,
+// while other requests go on. The reply follows the events that were published by then.
+func answerLater[Params, Result any](c *connection, request *rpc.Request, method func(Params) (wait func() (Result, error), err error)) {
+	select {
+	case c.waiting <- struct{}{}:
+	default:
+		request.Reply(nil, protocol.Errorf(protocol.ExitBusy, "%d requests of this connection are waiting already", maxWaiting))
+		return
+	}
+	var wait func() (Result, error)
+	err := c.host.folder.Contain(request.Method, func() (err error) { wait, err = call(request, method); return err })
+	if err != nil {
+		reply(request, nil, err)
+		<-c.waiting
+		return
+	}
+	go func() {
+		defer func() { <-c.waiting }()
+		var result Result
+		err := c.host.folder.Contain(request.Method, func() (err error) { result, err = wait(); return err })
+		c.feed.flush()
+		reply(request, result, err)
+	}()
 }
 
-func started[Params any](start func(Params) (*run, error)) func(Params) (protocol.Started, error) {
-	return func(params Params) (protocol.Started, error) {
-		r, err := start(params)
-		if err != nil {
-			return protocol.Started{}, err
-		}
-		status := statusOf(&r.row)
-		return protocol.Started{SessionID: status.SessionID, RunID: status.RunID, TurnID: status.TurnID, GoalID: status.GoalID}, nil
+// call calls method with the request's params.
+func call[Params, Result any](request *rpc.Request, method func(Params) (Result, error)) (none Result, err error) {
+	params, err := decode[Params](request)
+	if err != nil {
+		return none, err
 	}
+	return method(params)
 }
 
-func closed[Params any](c *connection, start func(Params) (*run, error)) func(Params) (waiter, error) {
-	return func(params Params) (waiter, error) {
-		c.feed.sending.Lock()
-		defer c.feed.sending.Unlock()
-		r, err := start(params)
-		if err != nil {
-			return nil, err
-		}
-		return c.closingOf(r), nil
+// reply gives the errors of the layers below their JSON-RPC codes.
+func reply(request *rpc.Request, result any, err error) {
+	if wrong, ok := errors.AsType[*project.ParamsError](err); ok {
+		err = invalid("%s", wrong.Message).WithHint("%s", wrong.Hint)
+	} else if errors.Is(err, schedule.ErrClosed) {
+		err = errLeaving()
 	}
+	request.Reply(result, err)
 }
 
 func decode[Params any](request *rpc.Request) (params Params, err error) {

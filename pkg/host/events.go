@@ -4,22 +4,22 @@ import (
 	"errors"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
 )
 
 const maxEventPage = 1_000
 
 // scope returns the session that params name, or "" for all of them.
-func (c *connection) scope(params protocol.SessionParams) (*state, string, error) {
+func scope(s *project.State, params protocol.SessionParams) (string, error) {
 	if params == (protocol.SessionParams{}) {
-		s, err := c.host.currentState()
-		return s, "", err
+		return "", nil
 	}
-	s, found, err := c.session(params)
+	found, err := s.Find(params)
 	if err != nil {
-		return nil, "", err
+		return "", err
 	}
-	return s, found.SessionID, nil
+	return found.SessionID, nil
 }
 
 // fromStart reads 0 as all that is kept.
@@ -32,45 +32,45 @@ func fromStart(after, oldest int64) int64 {
 
 // subscribe is called with the feed held. A client may wait for the first
 // events of a session that does not exist yet, but not replay it.
-func (c *connection) subscribe(params protocol.SubscribeParams) (protocol.SubscribeResult, error) {
+func (c *connection) subscribe(s *project.State, params protocol.SubscribeParams) (protocol.SubscribeResult, error) {
 	named := params.SessionParams
 	if params.AfterSequence == nil {
 		named.SessionID = ""
 	}
-	s, sessionID, err := c.scope(named)
+	sessionID, err := scope(s, named)
 	if err != nil {
 		return protocol.SubscribeResult{}, err
 	}
 	if sessionID == "" {
 		sessionID = params.SessionID
 	}
-	result, watcher := protocol.SubscribeResult{SessionID: sessionID}, c.feed.watch(s.bus)
+	result, watcher := protocol.SubscribeResult{SessionID: sessionID}, c.feed.watch(s.Bus)
 	if params.AfterSequence == nil {
 		watcher.Follow(sessionID)
 	}
-	result.OldestSequence, result.Sequence = s.bus.Range()
+	result.OldestSequence, result.Sequence = s.Bus.Range()
 	if params.AfterSequence != nil {
 		result.ReplayUnavailable = watcher.Replay(sessionID, fromStart(*params.AfterSequence, result.OldestSequence)) != nil
 	}
 	if !result.ReplayUnavailable {
 		c.feed.subscribed = true
-		c.host.update(func() { c.attend(sessionID) })
+		c.host.leases.attend(c.lease, sessionID)
 	}
 	return result, nil
 }
 
-func (c *connection) getEvents(params protocol.GetEventsParams) (protocol.GetEventsResult, error) {
+func getEvents(s *project.State, params protocol.GetEventsParams) (protocol.GetEventsResult, error) {
 	result := protocol.GetEventsResult{Events: []protocol.Event{}}
-	s, sessionID, err := c.scope(params.SessionParams)
+	sessionID, err := scope(s, params.SessionParams)
 	if err != nil {
 		return result, err
 	}
 	if params.Limit <= 0 || params.Limit > maxEventPage {
 		params.Limit = maxEventPage
 	}
-	oldest, _ := s.bus.Range()
-	page, err := s.bus.Read(sessionID, fromStart(params.AfterSequence, oldest), params.Limit)
-	result.OldestSequence, result.Sequence = s.bus.Range()
+	oldest, _ := s.Bus.Range()
+	page, err := s.Bus.Read(sessionID, fromStart(params.AfterSequence, oldest), params.Limit)
+	result.OldestSequence, result.Sequence = s.Bus.Range()
 	if result.ReplayUnavailable = errors.Is(err, bus.ErrOutsideLog); result.ReplayUnavailable {
 		return result, nil
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -43,8 +42,8 @@ func FuzzDispatch(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Cleanup(func() {
-		h.interruptRuns(turn.Interrupted("the test is over"))
-		h.closeState()
+		h.folder.Interrupt("the test is over")
+		h.folder.Close()
 	})
 	f.Fuzz(func(t *testing.T, method, params string) {
 		if !json.Valid([]byte(params)) || strings.Contains(params, "\n") || reachesOut(params) ||

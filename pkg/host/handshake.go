@@ -1,10 +1,8 @@
 package host
 
 import (
-	"crypto/rand"
-	"strings"
-
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/loop/doctor"
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/protocol"
@@ -27,27 +25,27 @@ func (c *connection) initialize(params protocol.InitializeParams) (protocol.Init
 		return result, invalid("%v", err)
 	}
 	if params.Caller == nil && c.caller == nil {
-		params.Caller = &protocol.Caller{Dir: c.host.workspace.Root, Umask: 0o022}
+		params.Caller = &protocol.Caller{Dir: c.host.folder.Workspace.Root, Umask: 0o022}
 	}
 	if params.Caller != nil {
 		if _, err := c.attach(*params.Caller); err != nil {
 			return result, err
 		}
 	}
-	s, err := c.host.currentState()
+	s, err := c.host.folder.State()
 	if err != nil {
 		return result, err
 	}
-	result.Resumed = c.takeLease(params, tools)
-	c.initialized, result.LeaseID, result.StoreID = true, c.lease.id, s.store.ID()
-	_, result.Sequence = s.bus.Range()
+	c.lease, result.Resumed = c.host.leases.take(c, params, tools)
+	c.initialized, result.LeaseID, result.StoreID = true, c.lease.id, s.Store.ID()
+	_, result.Sequence = s.Bus.Range()
 	return result, nil
 }
 
 func (c *connection) attach(caller protocol.Caller) (_ protocol.Empty, err error) {
 	h := c.host
-	if !locate.Holds(h.workspace.Root, caller.Dir) {
-		return protocol.Empty{}, invalid("the caller's folder %q is not in the workspace %s", caller.Dir, h.workspace.Root)
+	if !locate.Holds(h.folder.Workspace.Root, caller.Dir) {
+		return protocol.Empty{}, invalid("the caller's folder %q is not in the workspace %s", caller.Dir, h.folder.Workspace.Root)
 	}
 	idle, err := idleOf(caller.Env, defaultIdle)
 	if err != nil {
@@ -57,7 +55,7 @@ func (c *connection) attach(caller protocol.Caller) (_ protocol.Empty, err error
 		if err = h.admit(caller.Identity); err != nil {
 			return
 		}
-		c.caller, c.working = &caller, true
+		c.caller, h.clients[c] = &caller, true
 		if !h.idleFixed {
 			h.idle = idle
 		}
@@ -74,8 +72,8 @@ func (h *host) admit(theirs *protocol.Identity) error {
 	if theirs == nil || *theirs == h.identity {
 		return nil
 	}
-	if !h.awaitsSpawner && len(h.runs) == 0 && h.workingClients() == 0 {
-		h.leaving = true
+	if !h.awaitsSpawner && h.folder.Load().Runs == 0 && h.callers() == 0 {
+		h.startLeaving()
 		return errLeaving()
 	}
 	var differs string
@@ -93,4 +91,13 @@ func (h *host) admit(theirs *protocol.Identity) error {
 		WithHint(`wait for it, or end it with "codepapr host stop"`)
 }
 
-func newID(kind string) string { return kind + "-" + strings.ToLower(rand.Text()[:16]) }
+func (c *connection) doctor(options protocol.Options) (func() (protocol.DoctorResult, error), error) {
+	if c.caller == nil {
+		return nil, invalid("%s needs a caller", protocol.MethodHostDoctor)
+	}
+	s, err := c.host.folder.State()
+	caller := *c.caller
+	return func() (protocol.DoctorResult, error) {
+		return protocol.DoctorResult{Findings: doctor.Examine(c.ctx, s.Runtime, caller, options)}, nil
+	}, err
+}

@@ -2,9 +2,7 @@ package host
 
 import (
 	"context"
-	"io/fs"
 	"maps"
-	"net"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -12,12 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
-	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
+	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -25,62 +20,49 @@ const (
 	envIdle     = "CODEPAPR_HOST_IDLE"
 	defaultIdle = 5 * time.Minute
 	forever     = 100 * 365 * 24 * time.Hour
-	tendEvery   = 2 * time.Second
-	// farewell bounds the wait for clients to read their last events.
-	farewell = 2 * time.Second
+	// drainTimeout bounds the wait for clients to read their last events.
+	drainTimeout = 2 * time.Second
 )
 
-// host is the scheduler. The fields above mu belong to the goroutine in serve.
+// host admits clients, and decides when the process leaves.
 type host struct {
-	workspace  locate.Workspace
-	started    time.Time
-	spawned    bool
-	socket     string
-	socketFile fs.FileInfo
-	listener   net.Listener
-	lock       *flock.Flock
-	shrunk     time.Time
+	folder   *project.Folder
+	leases   *leases
+	identity protocol.Identity
+	started  time.Time
 	// changed wakes serve, to see whether the host should leave.
 	changed chan struct{}
-	// goals makes the workspace's goals take turns.
-	goals queue
-	// opening is held, before mu, while the state is opened or replaced.
-	opening sync.Mutex
-	// resuming is held, before opening, from reading a stored goal to launching it.
-	resuming sync.Mutex
-	overlays workspace.Overlays
 
-	mu        sync.Mutex
-	identity  protocol.Identity
-	state     *state
-	clients   map[*connection]struct{}
-	sessions  map[string]*session
-	runs      []*run
-	chores    map[*chore]struct{}
-	leases    map[string]*lease
-	pending   []*interaction
-	summonses []*summons
-	// idle is the latest caller's, unless idleFixed. It counts from lastUse.
+	// listener, which a private host lacks, and shrunk belong to the goroutine in serve.
+	listener *listener
+	shrunk   time.Time
+
+	mu sync.Mutex
+	// clients maps each connection to whether it has a caller, and so may start runs.
+	clients map[*connection]bool
+	// idle is the latest caller's, unless idleFixed. It counts from the end of
+	// the last run, or from lastClient if that is later.
 	idle          time.Duration
 	idleFixed     bool
-	lastUse       time.Time
+	lastClient    time.Time
 	awaitsSpawner bool
-	useless       bool
-	leaving       bool
+	// unreachable is set while the socket or the workspace is gone.
+	unreachable bool
+	leaving     bool
 }
 
 func newHost(config Config) (*host, error) {
-	workspace, err := findWorkspace(config)
+	found, err := findWorkspace(config)
 	if err != nil {
 		return nil, err
 	}
 	executable, _ := os.Executable() // without it, the build counts as another
 	h := &host{
-		workspace: workspace, started: time.Now().UTC(), spawned: config.Spawned, changed: make(chan struct{}, 1),
-		identity: workspace.Identity(executable), clients: map[*connection]struct{}{}, sessions: map[string]*session{},
-		chores: map[*chore]struct{}{}, leases: map[string]*lease{},
-		idle: defaultIdle, idleFixed: !config.Spawned, lastUse: time.Now(), awaitsSpawner: config.Spawned,
+		leases: &leases{byID: map[string]*lease{}}, identity: found.Identity(executable), started: time.Now().UTC(),
+		changed: make(chan struct{}, 1), clients: map[*connection]bool{},
+		idle: defaultIdle, idleFixed: !config.Spawned, lastClient: time.Now(), awaitsSpawner: config.Spawned,
 	}
+	h.folder = &project.Folder{Workspace: found, LogCrashes: config.Spawned, RunEnded: h.wake, Lost: h.abandonFeeds}
 	if h.idleFixed {
 		h.idle, err = idleOf(config.Env, forever)
 	}
@@ -102,92 +84,115 @@ func (h *host) update(change func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	change()
+	h.wake()
+}
+
+func (h *host) wake() {
 	select {
 	case h.changed <- struct{}{}:
 	default:
 	}
 }
 
+// startLeaving admits no client and no run from now on. The caller holds mu.
+func (h *host) startLeaving() {
+	h.leaving = true
+	h.folder.Shut()
+}
+
 func (h *host) serve(ctx context.Context) {
 	defer h.leave()
-	defer context.AfterFunc(ctx, func() { h.update(func() { h.leaving = true }) })()
-	tending := time.NewTicker(tendEvery)
-	defer tending.Stop()
-	for stay := h.stay(); stay > 0; stay = h.stay() {
+	defer context.AfterFunc(ctx, func() { h.update(h.startLeaving) })()
+	checks := time.NewTicker(project.CheckEvery)
+	defer checks.Stop()
+	for left := h.timeLeft(); left > 0; left = h.timeLeft() {
 		select {
 		case <-h.changed:
-		case <-time.After(stay):
-		case <-tending.C:
-			h.tend()
+		case <-time.After(left):
+		case <-checks.C:
+			h.checkReachable()
 			h.shrink()
 		}
 	}
 }
 
+// timeLeft returns how much longer the host stays if nothing happens. Once that
+// is zero, the host is leaving.
+func (h *host) timeLeft() time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	load := h.folder.Load()
+	left := h.idle - time.Since(h.lastUse(load))
+	switch {
+	case h.leaving:
+		return 0
+	case h.awaitsSpawner || len(h.clients) > 0 || load.Busy:
+		return forever
+	case h.unreachable || left <= 0:
+		h.startLeaving()
+		return 0
+	}
+	return left
+}
+
+// lastUse is called with mu held.
+func (h *host) lastUse(load schedule.Load) time.Time {
+	if load.LastRun.After(h.lastClient) {
+		return load.LastRun
+	}
+	return h.lastClient
+}
+
+// checkReachable has a host whose socket or workspace is gone leave as soon as it is idle.
+func (h *host) checkReachable() {
+	if h.listener == nil {
+		return
+	}
+	h.listener.restore()
+	h.folder.ReleaseIfMoved()
+	_, err := os.Stat(h.folder.Workspace.Root)
+	unreachable := err != nil || !h.listener.reachable()
+	h.update(func() { h.unreachable = unreachable })
+}
+
 // shrink gives back the memory of work that has ended. Go's collector would wait minutes.
 func (h *host) shrink() {
+	load := h.folder.Load()
 	h.mu.Lock()
-	rested := len(h.runs) == 0 && h.lastUse.After(h.shrunk) && time.Since(h.lastUse) > tendEvery/2
+	lastUse := h.lastUse(load)
 	h.mu.Unlock()
-	if rested {
+	if load.Runs == 0 && lastUse.After(h.shrunk) && time.Since(lastUse) > project.CheckEvery/2 {
 		h.shrunk = time.Now()
 		runtime.GC() // what is pooled goes with the second collection
 		debug.FreeOSMemory()
 	}
 }
 
-// stay returns how much longer the host stays if nothing happens. Once that is
-// no time, the host admits no client and no run.
-func (h *host) stay() time.Duration {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	stay := h.idle - time.Since(h.lastUse)
-	switch {
-	case h.leaving:
-		return 0
-	case h.awaitsSpawner || len(h.clients)+len(h.runs)+len(h.chores) > 0:
-		return forever
-	case h.useless || stay <= 0:
-		h.leaving = true
-		return 0
-	}
-	return stay
-}
-
 // leave closes the connections last: a client that asked for the stop takes
 // that as the sign that the database is free.
 func (h *host) leave() {
-	h.stopListening()
-	h.interruptRuns(turn.Interrupted("the host was stopped"))
+	if h.listener != nil {
+		h.listener.stop()
+	}
+	h.folder.Interrupt("the host was stopped")
 
-	h.mu.Lock()
-	clients := slices.Collect(maps.Keys(h.clients))
-	h.mu.Unlock()
+	clients := h.connections()
 	var draining sync.WaitGroup
 	for _, client := range clients {
 		draining.Go(func() {
-			defer time.AfterFunc(farewell, client.peer.Close).Stop()
+			defer time.AfterFunc(drainTimeout, client.peer.Close).Stop()
 			client.drain()
 		})
 	}
 	draining.Wait()
 
-	h.closeState()
-	if h.lock != nil {
-		_ = h.lock.Close() // it ends with the process too
+	h.folder.Close()
+	if h.listener != nil {
+		_ = h.listener.lock.Close() // it ends with the process too
 	}
 	for _, client := range clients {
 		client.peer.Close()
 	}
-}
-
-// interruptRuns returns once the runs that there are now have ended.
-func (h *host) interruptRuns(why *turn.Ending) {
-	h.mu.Lock()
-	runs := slices.Clone(h.runs)
-	defer h.stopChores(why, func(*chore) bool { return true })()
-	h.mu.Unlock()
-	stopRuns(runs, why)
 }
 
 func errLeaving() error {
@@ -196,12 +201,35 @@ func errLeaving() error {
 	return failure
 }
 
-// workingClients counts those that may start runs. The caller holds mu.
-func (h *host) workingClients() (count int) {
-	for client := range h.clients {
-		if client.working {
+func (h *host) connections() []*connection {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Keys(h.clients))
+}
+
+// abandonFeeds tells the subscribers to a lost database's events that no more will come.
+func (h *host) abandonFeeds(lost *project.State) {
+	for _, c := range h.connections() {
+		go c.feed.abandon(lost.Bus)
+	}
+}
+
+// callers counts the clients that may start runs. The caller holds mu.
+func (h *host) callers() (count int) {
+	for _, hasCaller := range h.clients {
+		if hasCaller {
 			count++
 		}
 	}
 	return count
+}
+
+func (h *host) status(protocol.Empty) (protocol.HostStatus, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	load := h.folder.Load()
+	return protocol.HostStatus{
+		Running: true, PID: os.Getpid(), Workspace: h.folder.Workspace.Root, Started: h.started,
+		LiveSessions: load.Sessions, Runs: load.Runs, Clients: h.callers(),
+	}, nil
 }

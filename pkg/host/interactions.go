@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -16,36 +17,37 @@ type interaction struct {
 	protocol.Interaction
 	// resolved gets the first answer, once the interaction is no longer pending.
 	resolved chan protocol.InteractionResolved
-	summons  *summons
+	call     *clientCall
 }
 
 // Ask implements turn.Asker.
-func (r *run) Ask(ctx context.Context, stream *bus.Stream, kind string, ask protocol.Ask) protocol.InteractionResolved {
-	h := r.host
-	ask.InteractionID = newID("ask")
+func (a *attendant) Ask(ctx context.Context, stream *bus.Stream, kind string, ask protocol.Ask) protocol.InteractionResolved {
+	all, run := a.connection.host.leases, a.run.Started()
+	ask.InteractionID = project.NewID("ask")
 	i := &interaction{
-		Interaction: protocol.Interaction{Ask: ask, Kind: kind, SessionID: r.row.SessionID, RunID: r.row.ID, Time: time.Now().UTC()},
+		Interaction: protocol.Interaction{Ask: ask, Kind: kind, SessionID: run.SessionID, RunID: run.RunID, Time: time.Now().UTC()},
 		resolved:    make(chan protocol.InteractionResolved, 1),
 	}
 	event, method := announcement(kind, ask)
-	i.summons = &summons{
-		method: method, params: i.Interaction,
+	i.call = &clientCall{
+		method: method, params: i.Interaction, announced: make(chan struct{}),
 		wants: func(l *lease) bool { return l.attends(i.Interaction) },
-		take:  func(reply json.RawMessage, failure error) error { return h.takeReply(i, reply, failure) },
-		deserted: func() {
-			if r.loop.Settings.OnAsk != protocol.OnAskWait {
-				h.settle(i, protocol.InteractionResolved{By: protocol.ByUnattended})
+		take:  func(reply json.RawMessage, failure error) error { return all.takeReply(i, reply, failure) },
+		unattended: func() {
+			if !a.run.WaitsForAnswers() {
+				all.settle(i, protocol.InteractionResolved{By: protocol.ByUnattended})
 			}
 		},
 	}
-	// Under mu, so that nobody sees the event and then finds nothing to answer.
-	h.update(func() {
-		h.pending = append(h.pending, i)
-		stream.Publish(event)
-		h.issue(i.summons)
+	// Pending before its event, so that nobody sees the event and then finds nothing to answer.
+	all.locked(func() {
+		all.pending = append(all.pending, i)
+		all.issue(i.call)
 	})
+	stream.Publish(event)
+	close(i.call.announced)
 	defer context.AfterFunc(ctx, func() {
-		h.update(func() { h.settle(i, protocol.InteractionResolved{By: protocol.ByCancel}) })
+		all.locked(func() { all.settle(i, protocol.InteractionResolved{By: protocol.ByCancel}) })
 	})()
 	resolved := <-i.resolved
 	stream.Publish(resolved)
@@ -63,8 +65,8 @@ func announcement(kind string, ask protocol.Ask) (protocol.Payload, string) {
 	return protocol.PermissionRequest(ask), protocol.MethodClientPermission
 }
 
-// takeReply settles i with a client's reply to its summons. The caller holds mu.
-func (h *host) takeReply(i *interaction, reply json.RawMessage, failure error) error {
+// takeReply settles i with a client's reply to its call. The caller holds mu.
+func (all *leases) takeReply(i *interaction, reply json.RawMessage, failure error) error {
 	var said struct {
 		protocol.AllowResult
 		protocol.AnswerResult
@@ -79,7 +81,7 @@ func (h *host) takeReply(i *interaction, reply json.RawMessage, failure error) e
 	if i.Kind == protocol.KindQuestion {
 		answer = answered(i.InteractionID, said.Answer)
 	}
-	_, err := h.answer(i.Kind, answer)
+	_, err := all.answer(i.Kind, answer)
 	return err
 }
 
@@ -88,24 +90,24 @@ func answered(id, answer string) protocol.InteractionResolved {
 }
 
 // settle gives i its answer, unless it has had one. The caller holds mu.
-func (h *host) settle(i *interaction, answer protocol.InteractionResolved) {
-	if at := slices.Index(h.pending, i); at >= 0 {
-		h.pending = slices.Delete(h.pending, at, at+1)
-		h.withdraw(i.summons)
+func (all *leases) settle(i *interaction, answer protocol.InteractionResolved) {
+	if at := slices.Index(all.pending, i); at >= 0 {
+		all.pending = slices.Delete(all.pending, at, at+1)
+		all.withdraw(i.call)
 		answer.InteractionID = i.InteractionID
 		i.resolved <- answer
 	}
 }
 
-func (c *connection) pendingInteractions(params protocol.SessionParams) (protocol.PendingResult, error) {
+func (all *leases) listPending(s *project.State, params protocol.SessionParams) (protocol.PendingResult, error) {
 	result := protocol.PendingResult{Interactions: []protocol.Interaction{}}
-	_, sessionID, err := c.scope(params)
+	sessionID, err := scope(s, params)
 	if err != nil {
 		return result, err
 	}
-	c.host.mu.Lock()
-	defer c.host.mu.Unlock()
-	for _, i := range c.host.pending {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, i := range all.pending {
 		if sessionID == "" || i.SessionID == sessionID {
 			result.Interactions = append(result.Interactions, i.Interaction)
 		}
@@ -114,33 +116,33 @@ func (c *connection) pendingInteractions(params protocol.SessionParams) (protoco
 }
 
 // resolve returns the method that allows or denies a request of one kind.
-func (c *connection) resolve(kind string) func(protocol.ResolveParams) (protocol.InteractionResolved, error) {
+func (all *leases) resolve(kind string) func(protocol.ResolveParams) (protocol.InteractionResolved, error) {
 	return func(params protocol.ResolveParams) (protocol.InteractionResolved, error) {
-		c.host.mu.Lock()
-		defer c.host.mu.Unlock()
-		return c.host.answer(kind, protocol.InteractionResolved{InteractionID: params.InteractionID, Allow: params.Allow})
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		return all.answer(kind, protocol.InteractionResolved{InteractionID: params.InteractionID, Allow: params.Allow})
 	}
 }
 
-func (c *connection) answerQuestion(params protocol.AnswerParams) (protocol.InteractionResolved, error) {
-	c.host.mu.Lock()
-	defer c.host.mu.Unlock()
-	return c.host.answer(protocol.KindQuestion, answered(params.InteractionID, params.Answer))
+func (all *leases) answerQuestion(params protocol.AnswerParams) (protocol.InteractionResolved, error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.answer(protocol.KindQuestion, answered(params.InteractionID, params.Answer))
 }
 
 // answer settles a request for a client. The caller holds mu.
-func (h *host) answer(kind string, answer protocol.InteractionResolved) (protocol.InteractionResolved, error) {
-	at := slices.IndexFunc(h.pending, func(i *interaction) bool { return i.InteractionID == answer.InteractionID })
+func (all *leases) answer(kind string, answer protocol.InteractionResolved) (protocol.InteractionResolved, error) {
+	at := slices.IndexFunc(all.pending, func(i *interaction) bool { return i.InteractionID == answer.InteractionID })
 	switch {
 	case at < 0:
 		return answer, protocol.Errorf(protocol.ExitUsage, "no request %q is open", answer.InteractionID).
 			WithHint(`it may have been answered; "codepapr pending" lists the open ones`)
-	case h.pending[at].Kind != kind:
-		return answer, invalid("the request %q is of the kind %s", answer.InteractionID, h.pending[at].Kind)
+	case all.pending[at].Kind != kind:
+		return answer, invalid("the request %q is of the kind %s", answer.InteractionID, all.pending[at].Kind)
 	case len(answer.Answer) > protocol.MaxPromptBytes:
 		return answer, invalid("the answer is over the limit of %d MiB", protocol.MaxPromptBytes>>20)
 	}
 	answer.By = protocol.ByClient
-	h.settle(h.pending[at], answer)
+	all.settle(all.pending[at], answer)
 	return answer, nil
 }

@@ -1,9 +1,12 @@
 package host
 
 import (
+	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
+	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -12,7 +15,18 @@ const (
 	maxGrace     = time.Hour
 )
 
-// lease is a client across its connections. All but id is under the host's mu.
+// leases holds what outlasts a connection: each client's lease and overlays, the
+// open calls to clients, and the interactions that wait for an answer.
+type leases struct {
+	overlays workspace.Overlays
+
+	mu      sync.Mutex
+	byID    map[string]*lease
+	calls   []*clientCall
+	pending []*interaction
+}
+
+// lease is a client across its connections. All but id is under the mu of leases.
 type lease struct {
 	id           string
 	capabilities protocol.Capabilities
@@ -25,63 +39,94 @@ type lease struct {
 	follows map[string]bool
 }
 
-// takeLease gives c the lease that params name, or a new one. An earlier
-// connection that still holds it is closed: its client has moved on.
-func (c *connection) takeLease(params protocol.InitializeParams, tools []toolset.ClientTool) (resumed bool) {
-	h := c.host
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	l, resumed := h.leases[params.LeaseID]
-	switch {
-	case !resumed:
-		l = &lease{id: newID("lease"), follows: map[string]bool{}}
-		h.leases[l.id] = l
-	case l.holder != nil:
-		l.holder.peer.Close()
-	default:
-		l.expiry.Stop()
-	}
-	l.holder, l.capabilities, l.tools, l.grace, c.lease = c, params.Capabilities, tools, defaultGrace, l
-	if params.LeaseGrace != nil {
-		l.grace = min(time.Duration(*params.LeaseGrace), maxGrace)
-	}
-	h.summon()
-	return resumed
+func (all *leases) locked(do func()) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	do()
 }
 
-// letGo starts the grace of c's lease. The caller holds mu.
-func (c *connection) letGo() {
-	h, l := c.host, c.lease
+// take gives c the lease that params name, or a new one. An earlier connection
+// that still holds it is closed: its client has moved on.
+func (all *leases) take(c *connection, params protocol.InitializeParams, tools []toolset.ClientTool) (l *lease, resumed bool) {
+	var replaced *connection
+	all.locked(func() {
+		switch l, resumed = all.byID[params.LeaseID]; {
+		case !resumed:
+			l = &lease{id: project.NewID("lease"), follows: map[string]bool{}}
+			all.byID[l.id] = l
+		case l.holder != nil:
+			replaced = l.holder
+		default:
+			l.expiry.Stop()
+		}
+		l.holder, l.capabilities, l.tools, l.grace = c, params.Capabilities, tools, defaultGrace
+		if params.LeaseGrace != nil {
+			l.grace = min(time.Duration(*params.LeaseGrace), maxGrace)
+		}
+		all.offerCalls()
+	})
+	if replaced != nil {
+		replaced.peer.Close()
+	}
+	return l, resumed
+}
+
+// release starts the grace of the lease of a connection that has ended.
+func (all *leases) release(c *connection) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	l := c.lease
 	switch {
 	case l == nil || l.holder != c:
 		return
 	case l.grace == 0:
-		h.endLease(l)
+		all.end(l)
 		return
 	}
 	var expiry *time.Timer
 	expiry = time.AfterFunc(l.grace, func() {
-		h.update(func() {
+		all.locked(func() {
 			if l.holder == nil && l.expiry == expiry {
-				h.endLease(l)
+				all.end(l)
 			}
 		})
 	})
 	l.holder, l.expiry = nil, expiry
 }
 
-// endLease is called with mu held.
-func (h *host) endLease(l *lease) {
-	delete(h.leases, l.id)
-	h.overlays.Drop(l.id)
-	h.summon()
+// end is called with mu held.
+func (all *leases) end(l *lease) {
+	delete(all.byID, l.id)
+	all.overlays.Drop(l.id)
+	all.offerCalls()
 }
 
-// attend has c's client asked about a session, or with "" about all. The caller holds mu.
-func (c *connection) attend(sessionID string) {
-	if can := c.lease.capabilities; can.Permission || can.Question || can.MCPConfirm {
-		c.lease.follows[sessionID] = true
-		c.host.summon()
+// muteAfterGrace stops counting on c for answers once its lease's grace has passed,
+// unless stop is called first.
+func (all *leases) muteAfterGrace(c *connection) (stop func() bool) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	l := c.lease
+	if l == nil {
+		return func() bool { return false }
+	}
+	return time.AfterFunc(l.grace, func() {
+		all.locked(func() {
+			if l.holder == c {
+				l.capabilities, l.tools = protocol.Capabilities{}, nil
+				all.offerCalls()
+			}
+		})
+	}).Stop
+}
+
+// attend has l's client asked about a session, or with "" about all.
+func (all *leases) attend(l *lease, sessionID string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if can := l.capabilities; can.Permission || can.Question || can.MCPConfirm {
+		l.follows[sessionID] = true
+		all.offerCalls()
 	}
 }
 

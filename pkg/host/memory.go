@@ -6,6 +6,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/state/memory"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -15,26 +16,20 @@ const (
 	memoryPage = 200
 )
 
-// memory returns the book, with the warnings of importing a legacy file.
-func (c *connection) memory() (memory.Book, []string, error) {
-	s, err := c.host.currentState()
-	if err != nil {
-		return memory.Book{}, nil, err
-	}
-	book := memory.Book{Store: s.store, Secrets: shell.Secrets{}.Values(c.caller.Env)}
-	return book, book.ImportLegacy(s.runtime.Root), nil
-}
-
+// onMemory gives a method the memory book, and adds to its result the warnings of importing a legacy file.
 func onMemory[Params any](c *connection, act func(memory.Book, Params) (protocol.MemoryResult, error)) func(Params) (protocol.MemoryResult, error) {
-	return func(params Params) (protocol.MemoryResult, error) {
-		book, warnings, err := c.memory()
-		if err != nil {
-			return protocol.MemoryResult{}, err
-		}
+	return onState(c, func(s *project.State, params Params) (protocol.MemoryResult, error) {
+		book, warnings := c.memory(s)
 		result, err := act(book, params)
 		result.Warnings = warnings
 		return result, err
-	}
+	})
+}
+
+// memory returns the book, with the warnings of importing a legacy file.
+func (c *connection) memory(s *project.State) (memory.Book, []string) {
+	book := memory.Book{Store: s.Store, Secrets: shell.Secrets{}.Values(c.caller.Env)}
+	return book, book.ImportLegacy(s.Runtime.Root)
 }
 
 func oneMemory(entry protocol.Memory, err error) (protocol.MemoryResult, error) {
@@ -69,11 +64,8 @@ func searchMemories(book memory.Book, params protocol.MemorySearchParams) (proto
 	return protocol.MemoryResult{Entries: append([]protocol.Memory{}, entries...)}, err
 }
 
-func (c *connection) importMemories(params protocol.MemoryImportParams) (protocol.MemoryImportResult, error) {
-	book, warnings, err := c.memory()
-	if err != nil {
-		return protocol.MemoryImportResult{}, err
-	}
+func (c *connection) importMemories(s *project.State, params protocol.MemoryImportParams) (protocol.MemoryImportResult, error) {
+	book, warnings := c.memory(s)
 	result, err := book.Import(cmp.Or(params.Name, "the file"), params.Data)
 	result.Warnings = append(warnings, result.Warnings...)
 	return result, err

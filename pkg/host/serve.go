@@ -1,5 +1,5 @@
-// Package host is a workspace's host: the one process that owns its database,
-// schedules its runs and serves its clients.
+// Package host is a workspace's host: the one process that owns its database
+// and serves its clients.
 package host
 
 import (
@@ -41,7 +41,7 @@ func Serve(ctx context.Context, config Config) error {
 	case config.Private:
 		return h.servePrivately(ctx)
 	default:
-		err = h.claim(ctx)
+		h.listener, err = listen(ctx, h.folder.Workspace, h.accept)
 	}
 	if config.Spawned {
 		tellSpawner(err)
@@ -77,11 +77,11 @@ func findWorkspace(config Config) (locate.Workspace, error) {
 	if err != nil {
 		return locate.Workspace{}, protocol.Errorf(protocol.ExitUsage, "cannot serve %s: %v", config.Dir, err)
 	}
-	workspace := locate.Find(dir, config.Env)
+	found := locate.Find(dir, config.Env)
 	if config.Spawned || config.Private {
-		workspace.Root = dir // the client has looked, and knew its home folder
+		found.Root = dir // the client has looked, and knew its home folder
 	}
-	return workspace, nil
+	return found, nil
 }
 
 func (h *host) servePrivately(ctx context.Context) error {
@@ -90,7 +90,7 @@ func (h *host) servePrivately(ctx context.Context) error {
 		return err
 	}
 	defer remove()
-	h.workspace.StateBase, h.idle, h.idleFixed = base, 0, true
+	h.folder.Workspace.StateBase, h.idle, h.idleFixed = base, 0, true
 	h.accept(stdio{os.Stdin, os.Stdout})
 	h.serve(ctx)
 	return nil

@@ -1,128 +1,139 @@
 package host
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"fmt"
-	"slices"
+	"hash/crc32"
+	"math"
+	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
 )
 
 const (
-	maxLiveSessions = 16
-	maxSessionID    = 200
-	titleRunes      = 80
+	defaultSessionPage = 100
+	maxSessionPage     = 1_000
+	messagePageBytes   = 1 << 20
+	// patchPiece is how much of a patch goes into one message.
+	patchPiece = protocol.MaxMessageBytes / 2
 )
 
-// session is a session that is held in memory.
-type session struct {
-	// turns is the turn lock, which guards conversation.
-	turns        queue
-	conversation turn.Session
-	lastUse      time.Time
-}
-
-// live returns the session called id. The caller holds mu.
-func (h *host) live(id string) *session {
-	s := h.sessions[id]
-	if s == nil {
-		s = &session{conversation: turn.Session{ID: id}}
-		h.sessions[id] = s
-	}
-	s.lastUse = time.Now()
-	return s
-}
-
-// evict drops the least recently used sessions that are over the limit and not
-// busy. The caller holds mu.
-func (h *host) evict() {
-	for len(h.sessions) > maxLiveSessions {
-		var oldest *session
-		for id, s := range h.sessions {
-			if len(h.runsOf(id)) == 0 && !s.turns.busy() && (oldest == nil || s.lastUse.Before(oldest.lastUse)) {
-				oldest = s
-			}
-		}
-		if oldest == nil {
-			return
-		}
-		delete(h.sessions, oldest.conversation.ID)
-	}
-}
-
-// runsOf returns a session's unfinished runs, the oldest first. The caller holds mu.
-func (h *host) runsOf(sessionID string) []*run {
-	return slices.DeleteFunc(slices.Clone(h.runs), func(r *run) bool { return r.row.SessionID != sessionID })
-}
-
-// find returns the session that params name, which must exist.
-func (s *state) find(params protocol.SessionParams) (found *protocol.Session, err error) {
-	const hint = `"codepapr session list" shows the sessions`
-	switch {
-	case params.Last && params.SessionID != "":
-		return nil, invalid("a session was named, and the last one asked for too")
-	case params.Last:
-		if found, err = s.store.LastSession(); found == nil && err == nil {
-			err = protocol.Errorf(protocol.ExitUsage, "there is no session in this workspace yet")
-		}
-	case params.SessionID == "":
-		return nil, invalid("no session was named").WithHint(hint)
-	default:
-		if found, err = s.store.Session(params.SessionID); found == nil && err == nil {
-			err = protocol.Errorf(protocol.ExitUsage, "there is no session %q", params.SessionID).WithHint(hint)
-		}
-	}
-	return found, err
-}
-
-// session returns the current state, and the session in it that params name.
-func (c *connection) session(params protocol.SessionParams) (*state, *protocol.Session, error) {
-	s, err := c.host.currentState()
+func listSessions(s *project.State, params protocol.SessionListParams) (protocol.SessionListResult, error) {
+	result := protocol.SessionListResult{Sessions: []protocol.Session{}}
+	stamp, id, _ := strings.Cut(params.Cursor, " ")
+	updated, err := strconv.ParseInt(cmp.Or(stamp, strconv.FormatInt(math.MaxInt64, 10)), 10, 64)
 	if err != nil {
-		return nil, nil, err
+		return result, invalid("the cursor %q is not one that %s gave", params.Cursor, protocol.MethodSessionList)
 	}
-	found, err := s.find(params)
-	return s, found, err
+	limit := min(cmp.Or(max(params.Limit, 0), defaultSessionPage), maxSessionPage)
+	sessions, err := s.Store.Sessions(time.UnixMicro(updated), id, limit+1)
+	if len(sessions) > limit {
+		sessions = sessions[:limit]
+		result.Cursor = fmt.Sprintf("%d %s", sessions[limit-1].Updated.UnixMicro(), sessions[limit-1].SessionID)
+	}
+	result.Sessions = append(result.Sessions, sessions...)
+	return result, err
 }
 
-// nameFor returns the session of a new run. The caller holds the host's mu
-// until the run is stored, so that two runs never get the same new name.
-func (s *state) nameFor(params protocol.RunParams) (string, error) {
-	id := params.SessionID
-	switch {
-	case params.Last:
-		found, err := s.find(params.SessionParams)
+func showSession(s *project.State, params protocol.SessionShowParams) (protocol.SessionShowResult, error) {
+	found, err := s.Find(params.SessionParams)
+	if err != nil {
+		return protocol.SessionShowResult{}, err
+	}
+	result, size := protocol.SessionShowResult{Session: *found, Messages: []protocol.Message{}}, 0
+	err = s.Store.EachMessage(found.SessionID, params.AfterMessage, func(row store.Message) bool {
+		if result.HasMore = size >= messagePageBytes; result.HasMore {
+			return false
+		}
+		message := protocol.Message{ID: row.ID, TurnID: row.TurnID, Time: row.Created, Role: row.Role, Content: row.Content}
+		size += len(row.Content) + 100
+		for _, call := range row.Invocations {
+			shown := protocol.ToolCall{CallID: call.ID, Tool: call.Tool, Input: call.Input, OK: call.Outcome().OK, Output: call.Outcome().Output}
+			message.Calls, size = append(message.Calls, shown), size+len(shown.Input)+len(shown.Output)
+		}
+		result.Messages = append(result.Messages, message)
+		return true
+	})
+	return result, err
+}
+
+// latestRun returns the method that describes a session's latest run of a kind.
+func latestRun(kind string) func(*project.State, protocol.SessionParams) (protocol.RunStatus, error) {
+	return func(s *project.State, params protocol.SessionParams) (protocol.RunStatus, error) {
+		return s.Status(params, kind)
+	}
+}
+
+func (c *connection) waitForSession(s *project.State, params protocol.SessionParams) (func() (protocol.Event, error), error) {
+	wait, err := s.Outcome(params)
+	return func() (protocol.Event, error) { return wait(c.ctx) }, err
+}
+
+func (c *connection) undoSession(s *project.State, params protocol.SessionParams) (func() (protocol.UndoResult, error), error) {
+	return s.Undo(params, c.caller.OutputFiles)
+}
+
+func removeSession(s *project.State, params protocol.SessionParams) (func() (protocol.RemoveResult, error), error) {
+	found, err := s.Find(params)
+	return func() (protocol.RemoveResult, error) { return s.Remove(found.SessionID) }, err
+}
+
+func collectSessions(s *project.State, params protocol.SessionGCParams) (func() (protocol.RemoveResult, error), error) {
+	if params.OlderThan == nil {
+		return nil, invalid("olderThan is missing")
+	}
+	before := time.Now().Add(-time.Duration(*params.OlderThan))
+	return func() (protocol.RemoveResult, error) { return s.Collect(before, params.DryRun) }, nil
+}
+
+func diffSession(s *project.State, params protocol.SessionDiffParams) (func() (protocol.SessionDiffResult, error), error) {
+	found, err := s.Find(params.SessionParams)
+	return func() (protocol.SessionDiffResult, error) {
+		defer s.Snapshots.Hold()()
+		result := protocol.SessionDiffResult{SessionID: found.SessionID, Patch: []byte{}}
+		changes, err := s.Ledger.Changes(context.Background(), found.SessionID, "")
+		if err == nil {
+			err = fillPiece(s, &result, changes, params.Cursor)
+		}
+		return result, err
+	}, err
+}
+
+// fillPiece goes on from cursor: a checksum of changes, the number of a change,
+// and an offset in the patch of that one.
+func fillPiece(s *project.State, result *protocol.SessionDiffResult, changes []snapshot.Change, cursor string) error {
+	const cursorFormat = "%x-%d-%d"
+	version := crc32.ChecksumIEEE(fmt.Append(nil, changes))
+	var at, offset uint
+	if cursor != "" {
+		var seen uint32
+		if _, err := fmt.Sscanf(cursor, cursorFormat, &seen, &at, &offset); err != nil {
+			return invalid("%q is not a cursor", cursor)
+		}
+		if seen != version {
+			return protocol.Errorf(protocol.ExitBusy, "the session changed files while its diff was read")
+		}
+	}
+	for ; at < uint(len(changes)); at, offset = at+1, 0 {
+		var patch bytes.Buffer
+		omitted, err := s.Snapshots.Patch(&patch, changes[at:at+1])
 		if err != nil {
-			return "", err
+			return err
 		}
-		return found.SessionID, nil
-	case id == "":
-		return newID("session"), nil
-	case len(id) > maxSessionID || strings.ContainsFunc(id, unicode.IsControl):
-		return "", invalid("a session's name must be at most %d bytes, with no control characters", maxSessionID)
-	}
-	for n := 2; params.NewSession; n++ {
-		if taken, err := s.store.Session(id); taken == nil {
-			return id, err
+		patch.Next(int(min(offset, uint(patch.Len()))))
+		piece := patch.Next(patchPiece - len(result.Patch))
+		result.Patch, result.Omitted = append(result.Patch, piece...), append(result.Omitted, omitted...)
+		if patch.Len() > 0 {
+			result.Cursor = fmt.Sprintf(cursorFormat, version, at, offset+uint(len(piece)))
+			break
 		}
-		id = fmt.Sprintf("%s-%d", params.SessionID, n)
-	}
-	return id, nil
-}
-
-func titleOf(text string) string {
-	start := text[:min(len(text), 16*titleRunes)]
-	title := []rune(strings.Join(strings.Fields(start), " "))
-	return string(title[:min(len(title), titleRunes)])
-}
-
-// running returns the unfinished run called id, or nil. The caller holds mu.
-func (h *host) running(id string) *run {
-	if at := slices.IndexFunc(h.runs, func(r *run) bool { return r.row.ID == id }); at >= 0 {
-		return h.runs[at]
 	}
 	return nil
 }

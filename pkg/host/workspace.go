@@ -2,12 +2,14 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/protocol"
@@ -21,15 +23,15 @@ const (
 	maxReadBytes     = 4 << 20
 )
 
-// withFiles calls use with the workspace as caller sees it. What goes wrong
-// there is down to the path that was asked for.
-func (h *host) withFiles(caller protocol.Caller, use func(*workspace.Files) error) error {
-	files, err := workspace.New(h.workspace.Root, caller, "")
+// withFiles calls use with the workspace as the caller sees it. An error of
+// use is a usage error, since it comes from the path that was asked for.
+func (c *connection) withFiles(use func(*workspace.Files) error) error {
+	files, err := workspace.New(c.host.folder.Workspace.Root, *c.caller, "")
 	if err != nil {
 		return err
 	}
 	defer files.Close()
-	files.See(&h.overlays)
+	files.See(&c.host.leases.overlays)
 	if err := use(files); err != nil {
 		return protocol.Errorf(protocol.ExitUsage, "%v", err)
 	}
@@ -37,12 +39,12 @@ func (h *host) withFiles(caller protocol.Caller, use func(*workspace.Files) erro
 }
 
 func (c *connection) setOverlay(params protocol.OverlayParams) (protocol.Empty, error) {
-	return protocol.Empty{}, c.host.withFiles(*c.caller, func(files *workspace.Files) error {
+	return protocol.Empty{}, c.withFiles(func(files *workspace.Files) error {
 		return files.SetOverlay(c.lease.id, params.Path, params.Text)
 	})
 }
 
-func (c *connection) readFile(params protocol.ReadParams) (waiter, error) {
+func (c *connection) readFile(params protocol.ReadParams) (func() (protocol.ReadResult, error), error) {
 	lines := workspace.Range{First: max(params.StartLine, 1), MaxBytes: min(cmp.Or(params.MaxBytes, defaultReadBytes), maxReadBytes)}
 	if params.EndLine != 0 {
 		lines.Count = params.EndLine - lines.First + 1
@@ -55,17 +57,15 @@ func (c *connection) readFile(params protocol.ReadParams) (waiter, error) {
 	}
 	// Opened now, so that the read sees the overlays as earlier requests left them.
 	var file workspace.File
-	err := c.host.withFiles(*c.caller, func(files *workspace.Files) (err error) {
+	err := c.withFiles(func(files *workspace.Files) (err error) {
 		file, err = files.Open(params.Path)
 		return err
 	})
-	return func() (any, error) {
+	return func() (protocol.ReadResult, error) {
 		defer file.Close()
-		ctx, cancel := c.lifetime()
-		defer cancel()
-		excerpt, err := lines.Read(ctx, file)
+		excerpt, err := lines.Read(c.ctx, file)
 		if err != nil {
-			return nil, protocol.Errorf(protocol.ExitUsage, "%s: %v", params.Path, err)
+			return protocol.ReadResult{}, protocol.Errorf(protocol.ExitUsage, "%s: %v", params.Path, err)
 		}
 		truncated := excerpt.Cut || excerpt.More && excerpt.Last != params.EndLine
 		return protocol.ReadResult{Text: excerpt.Text, Truncated: truncated, EndLine: excerpt.Last}, nil
@@ -77,7 +77,7 @@ func (c *connection) listFiles(params protocol.ListParams) (result protocol.List
 		return result, invalid("depth cannot be negative")
 	}
 	budget := ignore.Budget{Entries: maxListed, Depth: params.Depth, Deadline: time.Now().Add(maxListTime)}
-	err = c.host.withFiles(*c.caller, func(files *workspace.Files) error {
+	err = c.withFiles(func(files *workspace.Files) error {
 		folder, err := files.Resolve(params.Path)
 		if err != nil {
 			return err
@@ -105,4 +105,13 @@ func typeOf(mode fs.FileMode) string {
 		return protocol.TypeLink
 	}
 	return protocol.TypeSpecial
+}
+
+func (c *connection) listApps(protocol.Empty) (result protocol.AppListResult, err error) {
+	err = c.withFiles(func(files *workspace.Files) error {
+		files.See(nil)
+		result.Apps, err = library.Library{Files: files}.Apps(context.Background())
+		return err
+	})
+	return result, err
 }

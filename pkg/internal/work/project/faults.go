@@ -1,6 +1,7 @@
-package host
+package project
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"os"
@@ -8,7 +9,6 @@ import (
 	"runtime/debug"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
-	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -26,7 +26,7 @@ func openLog(dir string) (*faultLog, error) {
 		return nil, err
 	}
 	log := &faultLog{file}
-	log.makeRoom(0) // the runtime writes a crash past this type
+	log.makeRoom(0) // the runtime writes a crash straight to the file
 	return log, nil
 }
 
@@ -47,30 +47,23 @@ func (l *faultLog) Write(entry []byte) (int, error) {
 	return len(entry), err
 }
 
-// contain returns work's error, or one that stands for its panic, which it logs.
-// Its caller holds none of the host's locks but a feed's.
-func (h *host) contain(what string, work func() error) (err error) {
+// Contain returns work's error, or one that stands for its panic, which it logs.
+func (f *Folder) Contain(what string, work func() error) (err error) {
 	defer func() {
-		fault := recover()
-		if fault == nil {
-			return
+		if value := recover(); value != nil {
+			err = f.reportPanic(what, value)
 		}
-		var s *state
-		h.update(func() { s = h.state })
-		log, place := slog.Default(), "the host's standard error"
-		if s != nil {
-			log, place = s.log, s.logFile.file.Name()
-			s.unsettled.Store(true)
-		}
-		log.Error("a panic in "+what, "stack", string(debug.Stack()), "panic", fault)
-		err = protocol.Errorf(protocol.ExitHost, "codepapr has a bug, which is described in %s: %s", place, titleOf(fmt.Sprint(fault)))
 	}()
 	return work()
 }
 
-// handleSafely answers a request whose handler panics with an error.
-func (c *connection) handleSafely(request *rpc.Request) {
-	if err := c.host.contain(request.Method, func() error { c.handle(request); return nil }); err != nil {
-		request.Reply(nil, err)
+// reportPanic is called on the stack of the panic.
+func (f *Folder) reportPanic(what string, value any) error {
+	log, place := slog.Default(), "the host's standard error"
+	if s := f.current.Load(); s != nil {
+		log, place = s.log, s.logFile.file.Name()
+		s.needsRepair.Store(true)
 	}
+	log.Error("a panic in "+cmp.Or(what, "a session's maintenance"), "stack", string(debug.Stack()), "panic", value)
+	return protocol.Errorf(protocol.ExitHost, "codepapr has a bug, which is described in %s: %s", place, titleOf(fmt.Sprint(value)))
 }

@@ -1,4 +1,4 @@
-package host
+package project
 
 import (
 	"errors"
@@ -15,9 +15,9 @@ import (
 
 // prepareFolder makes the state folder, unless using it would write through a
 // link or over a database that came with the repository.
-func prepareFolder(workspace locate.Workspace) error {
-	dir := workspace.StateDir()
-	if _, err := os.Stat(workspace.Root); err != nil {
+func prepareFolder(w locate.Workspace) error {
+	dir := w.StateDir()
+	if _, err := os.Stat(w.Root); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -26,7 +26,7 @@ func prepareFolder(workspace locate.Workspace) error {
 	if err := refuseLinks(dir); err != nil {
 		return err
 	}
-	if database := filepath.Join(dir, locate.DatabaseName); workspace.HasState() && git.Tracked(workspace.Root, database) {
+	if database := filepath.Join(dir, locate.DatabaseName); w.HasState() && git.Tracked(w.Root, database) {
 		return protocol.Errorf(protocol.ExitHost, "%s is tracked by git, so someone else may have written it", database).
 			WithHint(`take it out with "git rm --cached", and delete it unless it is yours`)
 	}

@@ -1,0 +1,238 @@
+package project
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
+	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// Client is what a run gets from the client that asks for it.
+type Client struct {
+	Caller   protocol.Caller
+	Tools    []toolset.ClientTool
+	Overlays *workspace.Overlays
+}
+
+// inUnintendedFolder reports whether the caller is in its home or the root folder
+// without having named it, as cron is when a "cd" was forgotten.
+func (c Client) inUnintendedFolder() bool {
+	return !c.Caller.ChoseDir && locate.IsHomeOrTop(c.Caller.Dir, c.Caller.Env)
+}
+
+// Attendant stands for a run's clients.
+type Attendant interface {
+	turn.Asker
+	// Follow is called once the run has its session, before its first event. It must not wait.
+	Follow(sessionID string)
+}
+
+// Run is a turn, goal or verification that a client asked for. One of State's
+// Prepare methods makes it, and Launch must follow.
+type Run struct {
+	storedRun
+	params    protocol.RunParams
+	requested time.Time
+	loop      *turn.Run
+	queue     schedule.Queue
+	task      task
+
+	attendant Attendant
+	scheduled *schedule.Run
+	// progress is nil until a goal or verification has entered its first phase.
+	progress atomic.Pointer[progress]
+}
+
+type progress struct {
+	iteration int
+	phase     string
+}
+
+// task is what differs between the kinds of run.
+type task interface {
+	// admit may refuse the run, under its session's state lock, before it is stored.
+	admit(sessionID string) error
+	// save stores what belongs beside the run's row.
+	save() error
+	// discard frees a task whose run was not launched.
+	discard()
+	// do returns an ending or an error.
+	do(ctx context.Context) (*turn.Ending, error)
+	// conclude may change the ending. It is called even when do was not.
+	conclude(*turn.Ending) *turn.Ending
+	// record returns the closing record.
+	record(protocol.Closing) protocol.Payload
+}
+
+// NewID returns a random ID that starts with kind.
+func NewID(kind string) string { return kind + "-" + strings.ToLower(rand.Text()[:16]) }
+
+func (s *State) prepare(client Client, kind string, params protocol.RunParams, promptBytes int, needs turn.Needs) (_ *Run, err error) {
+	if promptBytes+len(params.System) > protocol.MaxPromptBytes {
+		return nil, protocol.Errorf(protocol.ExitUsage, "the prompt is over the limit of %d MiB", protocol.MaxPromptBytes>>20).
+			WithHint("put the material in a file, and name that in the prompt")
+	}
+	id := NewID(kind)
+	r := &Run{storedRun: storedRun{state: s, row: store.Run{ID: id, RootID: id, Kind: kind}}, params: params, requested: time.Now()}
+	needs.ClientTools = client.Tools
+	r.loop, err = s.Runtime.Prepare(client.Caller, params.Options, needs)
+	return r, err
+}
+
+// State returns the state that the run was prepared in.
+func (r *Run) State() *State { return r.state }
+
+// Launch stores the run, queues it and sets it going. If its params ask for
+// that, the end of client cancels it, with client's cause as its ending.
+func (r *Run) Launch(client context.Context, attendant Attendant) (err error) {
+	defer func() {
+		if err != nil {
+			r.task.discard()
+		}
+	}()
+	session, err := r.state.lockForRun(r.params)
+	if err != nil {
+		return err
+	}
+	defer session.Unlock()
+	if err := r.task.admit(session.ID); err != nil {
+		return err
+	}
+	r.row.SessionID, r.attendant = session.ID, attendant
+	_, err = r.state.start(ownerOf(client, r.params.CancelOnDisconnect), session, schedule.Spec{
+		ID: r.row.ID, Queue: r.queue, FailIfBusy: r.params.FailIfBusy,
+		Timeout: r.loop.Settings.Timeout, Requested: r.requested, Work: r,
+	})
+	return err
+}
+
+// start is Session.Start, unless the folder is shut.
+func (s *State) start(owner context.Context, session *schedule.Session, spec schedule.Spec) (*schedule.Run, error) {
+	if s.folder.shut.Load() {
+		return nil, schedule.ErrClosed
+	}
+	return session.Start(owner, spec)
+}
+
+func ownerOf(client context.Context, cancelOnDisconnect bool) context.Context {
+	if cancelOnDisconnect {
+		return client
+	}
+	return context.WithoutCancel(client)
+}
+
+// Started names the run, once it is launched.
+func (r *Run) Started() protocol.Started {
+	status := statusOf(&r.row)
+	return protocol.Started{SessionID: status.SessionID, RunID: status.RunID, TurnID: status.TurnID, GoalID: status.GoalID}
+}
+
+// WaitsForAnswers reports whether the run's requests stay open when no client can answer them.
+func (r *Run) WaitsForAnswers() bool { return r.loop.Settings.OnAsk == protocol.OnAskWait }
+
+// Wait returns the closing record once the run's processes have ended, or the
+// reason why that could not be stored. It gives up when ctx ends.
+func (r *Run) Wait(ctx context.Context) (protocol.Event, error) {
+	select {
+	case <-r.scheduled.Done():
+		return r.event, r.scheduled.Wait()
+	case <-ctx.Done():
+		return protocol.Event{}, ctx.Err()
+	}
+}
+
+// Open implements schedule.Work.
+func (r *Run) Open(scheduled *schedule.Run) error {
+	if err := r.storedRun.Open(scheduled); err != nil {
+		return err
+	}
+	r.scheduled = scheduled
+	if err := r.task.save(); err != nil {
+		scheduled.Cancel(turn.Interrupted("the run could not be stored: %v", err))
+	}
+	r.attendant.Follow(r.row.SessionID)
+	return nil
+}
+
+// Do implements schedule.Work.
+func (r *Run) Do(ctx context.Context) error {
+	closing := r.loop.Closing(r.work(ctx), turn.Mark{})
+	r.status, r.record = closing.Status, r.task.record(closing)
+	return nil
+}
+
+func (r *Run) work(ctx context.Context) (ending *turn.Ending) {
+	r.loop.Stream = r.state.Bus.Stream(r.row.SessionID, r.row.ID, func(err error) {
+		r.scheduled.Cancel(turn.Interrupted("an event could not be stored: %v", err))
+	})
+	defer r.state.Snapshots.Hold()()
+	defer r.loop.End()
+	err := context.Cause(ctx)
+	if err == nil {
+		err = r.loop.Begin(ctx, r.attendant)
+	}
+	if err == nil {
+		// Contained here, so that a goal still gets its reports and its rollback.
+		err = r.state.folder.Contain(r.row.ID, func() (err error) { ending, err = r.task.do(ctx); return err })
+	}
+	if err != nil {
+		ending = endingOf(ctx, err)
+	}
+	return r.task.conclude(ending)
+}
+
+// endingOf puts a failure down to the context's cause, once there is one.
+func endingOf(ctx context.Context, err error) *turn.Ending {
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return turn.EndingOf(err)
+}
+
+// storedRun is the part of a schedule.Work that stores a run's start and end.
+type storedRun struct {
+	state *State
+	row   store.Run
+	// title names the session, if that is new.
+	title string
+	// status and record are set by Do, and event by Close.
+	status string
+	record protocol.Payload
+	event  protocol.Event
+}
+
+// Open implements schedule.Work.
+func (r *storedRun) Open(*schedule.Run) error {
+	return r.state.Store.StartRun(&r.row, titleOf(r.title))
+}
+
+// Close implements schedule.Work. Do fails only by a panic, and then left no record.
+func (r *storedRun) Close(panicked error) (err error) {
+	if panicked != nil {
+		closing := turn.EndingOf(panicked).Closing()
+		r.status, r.record = closing.Status, bareRecord(&r.row, closing)
+	}
+	if r.event, err = r.state.Bus.Finish(&r.row, r.status, r.record); err != nil {
+		r.state.needsRepair.Store(true)
+		r.state.log.Error("closing a run", "run", r.row.ID, "error", err)
+		return protocol.Errorf(protocol.ExitHost, "the run's outcome could not be stored: %v", err)
+	}
+	return nil
+}
+
+// bareRecord is the closing record of a run of which only its row is left.
+func bareRecord(row *store.Run, closing protocol.Closing) protocol.Payload {
+	if row.Kind == protocol.KindTurn {
+		return protocol.TurnFinished{TurnID: row.ID, Closing: closing}
+	}
+	return bareGoalRecord(row, closing)
+}

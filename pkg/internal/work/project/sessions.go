@@ -1,0 +1,190 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+const (
+	maxSessionID = 200
+	titleRunes   = 80
+)
+
+// ParamsError says that a request's params make no sense, whatever is stored.
+type ParamsError struct{ Message, Hint string }
+
+func (e *ParamsError) Error() string { return e.Message }
+
+// Find returns the session that params name, which must exist.
+func (s *State) Find(params protocol.SessionParams) (found *protocol.Session, err error) {
+	const hint = `"codepapr session list" shows the sessions`
+	switch {
+	case params.Last && params.SessionID != "":
+		return nil, &ParamsError{Message: "a session was named, and the last one asked for too"}
+	case params.Last:
+		if found, err = s.Store.LastSession(); found == nil && err == nil {
+			err = protocol.Errorf(protocol.ExitUsage, "there is no session in this workspace yet")
+		}
+	case params.SessionID == "":
+		return nil, &ParamsError{Message: "no session was named", Hint: hint}
+	default:
+		if found, err = s.Store.Session(params.SessionID); found == nil && err == nil {
+			err = protocol.Errorf(protocol.ExitUsage, "there is no session %q", params.SessionID).WithHint(hint)
+		}
+	}
+	return found, err
+}
+
+// lockExisting takes the state lock of the session that params name.
+func (s *State) lockExisting(params protocol.SessionParams) (*schedule.Session, error) {
+	for {
+		found, err := s.Find(params)
+		if err != nil {
+			return nil, err
+		}
+		// It may be removed before the lock is granted.
+		if session, err := s.lockIf(found.SessionID, true); session != nil || err != nil {
+			return session, err
+		}
+	}
+}
+
+// lockForRun takes the state lock of a new run's session. The caller holds it
+// until the run is stored, so that two runs never get the same new name.
+func (s *State) lockForRun(params protocol.RunParams) (*schedule.Session, error) {
+	id := params.SessionID
+	switch {
+	case params.Last:
+		return s.lockExisting(params.SessionParams)
+	case id == "":
+		return s.scheduler.Lock(NewID("session")), nil
+	case len(id) > maxSessionID || strings.ContainsFunc(id, unicode.IsControl):
+		return nil, &ParamsError{Message: fmt.Sprintf("a session's name must be at most %d bytes, with no control characters", maxSessionID)}
+	case !params.NewSession:
+		return s.scheduler.Lock(id), nil
+	}
+	for n := 2; ; n++ {
+		if session, err := s.lockIf(id, false); session != nil || err != nil {
+			return session, err
+		}
+		id = fmt.Sprintf("%s-%d", params.SessionID, n)
+	}
+}
+
+// lockIf takes a session's state lock if whether it is stored is as wanted. Else it returns nil.
+func (s *State) lockIf(id string, stored bool) (locked *schedule.Session, err error) {
+	session := s.scheduler.Lock(id)
+	defer func() {
+		if locked == nil {
+			session.Unlock()
+		}
+	}()
+	found, err := s.Store.Session(id)
+	if err != nil || (found != nil) != stored {
+		return nil, err
+	}
+	return session, nil
+}
+
+// Status describes a session's latest run of a kind.
+func (s *State) Status(params protocol.SessionParams, kind string) (protocol.RunStatus, error) {
+	session, err := s.lockExisting(params)
+	if err != nil {
+		return protocol.RunStatus{}, err
+	}
+	defer session.Unlock()
+	row, err := s.Store.LatestOfKind(session.ID, kind)
+	if row == nil {
+		return protocol.RunStatus{SessionID: session.ID, Status: protocol.StatusIdle}, err
+	}
+	status := statusOf(row)
+	for _, scheduled := range session.Runs() {
+		if scheduled.ID != row.ID {
+			continue
+		}
+		if at := scheduled.Work.(*Run).progress.Load(); at != nil {
+			status.Iteration, status.Phase = at.iteration, at.phase
+		}
+		if scheduled.Queued() {
+			status.Status = protocol.StatusQueued
+		}
+	}
+	return status, nil
+}
+
+func statusOf(row *store.Run) protocol.RunStatus {
+	status := protocol.RunStatus{
+		SessionID: row.SessionID, Status: row.Status, Kind: row.Kind, RunID: row.RootID, Started: row.Started, Closing: row.Closing,
+	}
+	if row.Kind == protocol.KindTurn {
+		status.TurnID = row.ID
+	}
+	if row.Kind != protocol.KindTurn || row.RootID != row.ID {
+		status.GoalID = row.RootID
+	}
+	return status
+}
+
+// Outcome returns a function that waits, as Run.Wait does, for the closing record
+// of a session's latest run. It prefers a run that is under way, and among those
+// a goal: the exit code of a turn that was taken meanwhile must not pass for the goal's.
+func (s *State) Outcome(params protocol.SessionParams) (wait func(context.Context) (protocol.Event, error), err error) {
+	session, err := s.lockExisting(params)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Unlock()
+	if runs := session.Runs(); len(runs) > 0 {
+		for _, scheduled := range slices.Backward(runs) {
+			if r := scheduled.Work.(*Run); r.row.Kind == protocol.KindGoal {
+				return r.Wait, nil
+			}
+		}
+		return runs[len(runs)-1].Work.(*Run).Wait, nil
+	}
+	row, err := s.Store.LatestRun(session.ID)
+	if err == nil && (row == nil || row.Closing == nil) {
+		err = protocol.Errorf(protocol.ExitHost, "no outcome was stored for the session %q", session.ID)
+	}
+	return func(context.Context) (protocol.Event, error) { return *row.Closing, nil }, err
+}
+
+// Cancel cancels the runs that params name. wait returns once they and their processes have ended.
+func (s *State) Cancel(params protocol.CancelParams) (wait func() (protocol.CancelResult, error), err error) {
+	session, err := s.lockExisting(params.SessionParams)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Unlock()
+	why := &turn.Ending{
+		Status: protocol.StatusCancelled, Reason: protocol.ReasonCancelled, ExitCode: protocol.ExitCancelled,
+		Message: "the run was cancelled",
+	}
+	if slices.Contains([]int{protocol.ExitHangup, protocol.ExitPipe, protocol.ExitTerminated}, params.ExitCode) {
+		why.ExitCode = params.ExitCode
+	}
+	ids, ended := session.Cancel(params.RunID, why)
+	return func() (protocol.CancelResult, error) {
+		ended()
+		return protocol.CancelResult{SessionID: session.ID, Cancelled: append([]string{}, ids...)}, nil
+	}, nil
+}
+
+// errBusy refuses a request that needs an idle session.
+func errBusy(sessionID string) error {
+	return schedule.ErrBusy(sessionID).WithHint(`"codepapr session wait" waits for its run, and "codepapr session cancel" ends it`)
+}
+
+func titleOf(text string) string {
+	start := text[:min(len(text), 16*titleRunes)]
+	title := []rune(strings.Join(strings.Fields(start), " "))
+	return string(title[:min(len(title), titleRunes)])
+}
