@@ -202,7 +202,7 @@ func (s *Settings) dropMisdirectedKey(files ...*file) {
 			continue
 		}
 		s.unsentKey, s.server.Key = s.server.Key, ""
-		s.warnOnce(fmt.Sprintf("the api_key in %s is for the base_url beside it, and is not sent to the one from %s", key.origin, s.Origins["base_url"]))
+		s.Warnings = append(s.Warnings, fmt.Sprintf("the api_key in %s is for the base_url beside it, and is not sent to the one from %s", key.origin, s.Origins["base_url"]))
 	}
 }
 
@@ -232,12 +232,6 @@ func (s *Settings) KeyFiles() (paths []string) {
 		}
 	}
 	return paths
-}
-
-func (s *Settings) warnOnce(warning string) {
-	if !slices.Contains(s.Warnings, warning) {
-		s.Warnings = append(s.Warnings, warning)
-	}
 }
 
 // warnOfUnsetVariables takes an empty variable for unset, as CI leaves a secret that it lacks.

@@ -10,11 +10,8 @@ import (
 )
 
 // Client opens models and keeps their connections from one run to the next.
-// It is safe for concurrent use.
+// The zero value is ready. It is safe for concurrent use.
 type Client struct{ network.Shared }
-
-// NewClient returns a Client with no connections.
-func NewClient() *Client { return new(Client) }
 
 // Open returns the model at e, without sending anything. A script starts at
 // its top each time. The error is a *protocol.Error.

@@ -20,7 +20,7 @@ func TestRunsShareConnectionsButNotKeys(t *testing.T) {
 		requests <- r
 		_, _ = io.WriteString(w, stream)
 	}), 0)
-	client := NewClient()
+	client := new(Client)
 	defer client.Close()
 	complete(t, openWith(t, client, endpoint), ask())
 	endpoint.Key = ""
@@ -56,7 +56,7 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 }
 
 func TestProxyIsTheRuns(t *testing.T) {
-	client := NewClient()
+	client := new(Client)
 	defer client.Close()
 	for _, name := range []string{"first", "second"} {
 		// Loopback addresses bypass proxies. This name is never looked up.
@@ -75,7 +75,7 @@ func TestCertificatesAreTheRuns(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	file := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	client := NewClient()
+	client := new(Client)
 	defer client.Close()
 
 	endpoint := endpointAt(server.URL, 4)

@@ -49,7 +49,7 @@ func endpointAt(url string, retries int) config.Endpoint {
 
 func open(t testing.TB, endpoint config.Endpoint) Model {
 	t.Helper()
-	client := NewClient()
+	client := new(Client)
 	t.Cleanup(client.Close)
 	return openWith(t, client, endpoint)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // options are the settings that shape a request's body on every wire.
@@ -49,9 +50,9 @@ func optionsOf(e config.Endpoint) (options, error) {
 // marshal encodes a request's body behind the extra fields. These replace those
 // of the same name, and a null only removes one.
 func (o options) marshal(body any) ([]byte, error) {
-	data, err := marshal(body)
+	data, err := protocol.Marshal(body)
 	if err != nil || !o.extra.Exists() {
-		return data, err
+		return append(data, '\n'), err
 	}
 	merged, separator := make([]byte, 0, len(data)+len(o.extra.Raw)), byte('{')
 	seen := map[string]bool{}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // Recorder writes replies as a script, each as soon as it is complete, so that
@@ -53,7 +55,8 @@ func (r *Recorder) Close() error {
 }
 
 func (r *Recorder) write(line scriptLine, from Model) {
-	data, err := marshal(line)
+	data, err := protocol.Marshal(line)
+	data = append(data, '\n')
 	if server, ok := from.(*remote); ok {
 		data = []byte(mask(string(data), server.credentials(), minRecordedSecretBytes))
 	}

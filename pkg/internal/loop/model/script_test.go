@@ -49,11 +49,11 @@ func TestBadScripts(t *testing.T) {
 		`{"calls":[{"name":"a","input":"ls"}]}`: "not an object",
 	} {
 		path := writeFile(t, "{}\n\n"+line)
-		_, err := NewClient().Open(config.Endpoint{Script: path})
+		_, err := new(Client).Open(config.Endpoint{Script: path})
 		contains(t, usageMessage(t, err), path+":3", want)
 	}
 	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "missing")} {
-		_, err := NewClient().Open(config.Endpoint{Script: path})
+		_, err := new(Client).Open(config.Endpoint{Script: path})
 		contains(t, usageMessage(t, err), path)
 	}
 }

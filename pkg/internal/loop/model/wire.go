@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
-	"github.com/codepapr/codepapr/protocol"
 )
 
 // wire is one HTTP API for models. Connections, clocks, retries and the
@@ -69,12 +68,6 @@ const (
 	advanced
 	ended
 )
-
-// marshal encodes v as one line of JSON, with its line break.
-func marshal(v any) ([]byte, error) {
-	data, err := protocol.Marshal(v)
-	return append(data, '\n'), err
-}
 
 // compactObject returns text without its spacing, if it is a JSON object.
 func compactObject(text []byte) (json.RawMessage, error) {

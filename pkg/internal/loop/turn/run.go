@@ -46,7 +46,7 @@ type Runtime struct {
 // NewRuntime returns the Runtime of the workspace at root. It must be closed.
 func NewRuntime(root, stateDir string, s *store.Store) *Runtime {
 	spills := spill.Folder{Dir: filepath.Join(stateDir, locate.SpillFolder), Store: s}
-	return &Runtime{Root: root, StateDir: stateDir, Store: s, Spills: spills, Models: model.NewClient()}
+	return &Runtime{Root: root, StateDir: stateDir, Store: s, Spills: spills, Models: new(model.Client)}
 }
 
 // Close ends the servers and connections that were kept between runs.
