@@ -15,8 +15,8 @@ import (
 
 // answerStarted launches the run that prepare returns, and replies with its
 // name before any of its events.
-func answerStarted[Params any](c *connection, request *rpc.Request, prepare func(Params) (*project.Run, error)) {
-	r, err := call(request, prepare)
+func answerStarted[Params any](c *connection, request *rpc.Request, prepare func(*project.State, Params) (*project.Run, error)) {
+	r, err := call(request, onState(c, prepare))
 	if err != nil {
 		reply(request, nil, err)
 		return
@@ -28,9 +28,9 @@ func answerStarted[Params any](c *connection, request *rpc.Request, prepare func
 }
 
 // answerFinished launches the run that prepare returns, and replies with its closing record.
-func answerFinished[Params any](c *connection, request *rpc.Request, prepare func(Params) (*project.Run, error)) {
+func answerFinished[Params any](c *connection, request *rpc.Request, prepare func(*project.State, Params) (*project.Run, error)) {
 	answerLater(c, request, func(params Params) (func() (protocol.Event, error), error) {
-		r, err := prepare(params)
+		r, err := onState(c, prepare)(params)
 		if err != nil {
 			return nil, err
 		}
@@ -77,22 +77,18 @@ func (c *connection) client() project.Client {
 	return client
 }
 
-func (c *connection) prepareTurn(params protocol.TurnParams) (*project.Run, error) {
+func (c *connection) prepareTurn(s *project.State, params protocol.TurnParams) (*project.Run, error) {
 	if strings.TrimSpace(params.Text+params.Piped) == "" {
 		return nil, invalid("the prompt is empty")
 	}
 	if text, isGoal := protocol.CutGoalPrefix(params.Text); isGoal && params.Typed {
-		return c.prepareTypedGoal(params, text)
-	}
-	s, err := c.host.folder.State()
-	if err != nil {
-		return nil, err
+		return c.prepareTypedGoal(s, params, text)
 	}
 	return s.PrepareTurn(c.client(), params, nil)
 }
 
 // prepareTypedGoal prepares the goal of a turn in which text follows "/goal".
-func (c *connection) prepareTypedGoal(params protocol.TurnParams, text string) (*project.Run, error) {
+func (c *connection) prepareTypedGoal(s *project.State, params protocol.TurnParams, text string) (*project.Run, error) {
 	hasSchema := len(params.Schema) > 0 && string(params.Schema) != "null"
 	if hasSchema || len(params.Files)+len(params.Images)+len(params.Recall) > 0 {
 		return nil, invalid("a goal takes no schema, files, images or recall")
@@ -102,26 +98,18 @@ func (c *connection) prepareTypedGoal(params protocol.TurnParams, text string) (
 		return nil, err
 	}
 	objective = strings.TrimSpace(objective + "\n\n" + strings.TrimSpace(params.Piped))
-	return c.prepareGoal(protocol.GoalParams{RunParams: params.RunParams, Objective: objective, Criteria: protocol.Criteria{Checks: checks}})
+	return c.prepareGoal(s, protocol.GoalParams{RunParams: params.RunParams, Objective: objective, Criteria: protocol.Criteria{Checks: checks}})
 }
 
-func (c *connection) prepareGoal(params protocol.GoalParams) (*project.Run, error) {
-	s, err := c.host.folder.State()
-	if err != nil {
-		return nil, err
-	}
+func (c *connection) prepareGoal(s *project.State, params protocol.GoalParams) (*project.Run, error) {
 	return s.PrepareGoal(c.client(), params)
 }
 
-func (c *connection) prepareVerify(params protocol.VerifyParams) (*project.Run, error) {
-	s, err := c.host.folder.State()
-	if err != nil {
-		return nil, err
-	}
+func (c *connection) prepareVerify(s *project.State, params protocol.VerifyParams) (*project.Run, error) {
 	return s.PrepareVerify(c.client(), params)
 }
 
-func (c *connection) prepareApp(params protocol.AppParams) (*project.Run, error) {
+func (c *connection) prepareApp(s *project.State, params protocol.AppParams) (*project.Run, error) {
 	if strings.TrimSpace(params.Task) == "" {
 		return nil, invalid("the task is empty")
 	}
@@ -131,10 +119,6 @@ func (c *connection) prepareApp(params protocol.AppParams) (*project.Run, error)
 		agent, err = library.Library{Files: files}.AppAgent(context.Background(), params.App, params.Agent)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	s, err := c.host.folder.State()
 	if err != nil {
 		return nil, err
 	}
