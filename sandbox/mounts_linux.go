@@ -27,6 +27,11 @@ func newView(pl *plan) (*view, error) {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, fmt.Errorf("make the mounts private: %w", err)
 	}
+	for _, m := range pl.Mounts {
+		if err := unix.Mount(m.Source, m.Target, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+			return nil, fmt.Errorf("mount %s: %w", m.Target, err)
+		}
+	}
 	hidden := slices.Concat(pl.Hidden, pl.Services)
 	if pl.NoNetwork {
 		hidden = append(hidden, hostLookups...)

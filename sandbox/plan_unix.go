@@ -20,14 +20,15 @@ type plan struct {
 	Writable, Readable, Sockets []string
 	Protected, Hidden, Services []string
 	NoNetwork                   bool
-	// LandlockVersion and Mark are for Linux.
+	// Mounts, LandlockVersion and Mark are for Linux.
+	Mounts          []Mount
 	LandlockVersion int
 	Mark            uint64
 }
 
 // newPlan makes the missing caches and the temporary folder.
 func newPlan(p Policy) (*plan, error) {
-	pl := &plan{Level: p.Level, Protected: p.Protected, Hidden: p.Hidden, Services: p.Services, NoNetwork: p.NoNetwork}
+	pl := &plan{Level: p.Level, Protected: p.Protected, Hidden: p.Hidden, Services: p.Services, NoNetwork: p.NoNetwork, Mounts: p.Mounts}
 	if !p.Level.enforced() {
 		return pl, nil
 	}

@@ -54,7 +54,15 @@ type Policy struct {
 	// Services are sockets, or folders of them, to hide where it cannot.
 	Services  []string
 	NoNetwork bool
+
+	// Mounts are made in order, before all else: the other paths of the policy mean
+	// what commands find there. Only Kernel on Linux has them, and no command
+	// runs elsewhere when there are any.
+	Mounts []Mount
 }
+
+// Mount shows commands the folder Source in place of the folder Target.
+type Mount struct{ Source, Target string }
 
 // EnvLevel is set, to the level, for a command under Kernel or Landlock.
 const EnvLevel = "CODEPAPR_CONFINED"

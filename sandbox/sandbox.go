@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"time"
 )
 
@@ -60,6 +61,9 @@ func (s *Supervisor) Run(ctx context.Context, c Command) (int, error) {
 	}
 	if level := s.Policy.Level; !level.enforced() && level != Static && level != Off && level != "" {
 		return 0, fmt.Errorf("no command runs at the sandbox level %q", level)
+	}
+	if len(s.Policy.Mounts) > 0 && (s.Policy.Level != Kernel || runtime.GOOS != "linux") {
+		return 0, errors.New("only the sandbox level kernel on Linux has mounts")
 	}
 	return s.platform.run(ctx, s.Policy, c)
 }

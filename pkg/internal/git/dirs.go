@@ -14,6 +14,9 @@ import (
 // maxFileSize bounds the memory that an index or ignore file can take.
 const maxFileSize = 512 << 20
 
+// readWithoutWaiting keeps a FIFO that just took a file's place from blocking.
+const readWithoutWaiting = os.O_RDONLY | syscall.O_NONBLOCK
+
 // dirs are where a repository keeps its files. They differ in a linked
 // worktree, which has its own index but shares config and info/exclude.
 type dirs struct{ own, common string }
@@ -70,7 +73,7 @@ func readFile(path string) []byte {
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 		return nil
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO may have just taken its place
+	file, err := os.OpenFile(path, readWithoutWaiting, 0)
 	if err != nil {
 		return nil
 	}

@@ -22,11 +22,13 @@ const (
 	// SpillFolder holds output that was too long for a model, and the patches
 	// that --protect kept.
 	SpillFolder = "spill"
+	// ScratchListName lists the folders in which forks were made.
+	ScratchListName = "forks"
 )
 
 // StateFiles are glob patterns for all that codepapr writes in the state folder.
 // Anything else there is the user's, and part of the project.
-var StateFiles = []string{IgnoreName, DatabaseName + "*", LockName, LogName + "*", SnapshotFolder, SpillFolder, protocol.TerminalFolder}
+var StateFiles = []string{IgnoreName, DatabaseName + "*", LockName, LogName + "*", SnapshotFolder, SpillFolder, ScratchListName, protocol.TerminalFolder}
 
 // IsStateFile reports whether name, an entry of the state folder, is one of StateFiles.
 func IsStateFile(name string) bool {

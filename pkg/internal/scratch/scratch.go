@@ -16,7 +16,7 @@ import (
 // those of that prefix whose process has died. A lock on the folder says that it
 // is in use; where folders cannot be locked, none is taken for abandoned.
 func Make(parent, prefix string) (dir string, remove func(), err error) {
-	sweep(parent, prefix)
+	Sweep(parent, prefix)
 	for {
 		if dir, err = os.MkdirTemp(parent, prefix); err != nil {
 			return "", nil, err
@@ -31,7 +31,8 @@ func Make(parent, prefix string) (dir string, remove func(), err error) {
 	}
 }
 
-func sweep(parent, prefix string) {
+// Sweep removes the folders that Make made in parent, with prefix, for a process that has died.
+func Sweep(parent, prefix string) {
 	entries, _ := os.ReadDir(parent) // a folder that cannot be listed may still be written to
 	for _, entry := range entries {
 		number, ours := strings.CutPrefix(entry.Name(), prefix)
@@ -49,6 +50,18 @@ func sweep(parent, prefix string) {
 func lockOn(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
 func discard(dir string, lock *flock.Flock) {
-	_ = os.RemoveAll(dir) // what a command made read-only is the system's to clear
+	if os.RemoveAll(dir) != nil {
+		// A command made a folder read-only, as Go does with modules.
+		if root, err := os.OpenRoot(dir); err == nil {
+			_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+				if err == nil && entry.IsDir() {
+					_ = root.Chmod(path, 0o700)
+				}
+				return nil
+			})
+			_ = root.Close()
+		}
+		_ = os.RemoveAll(dir) // what is left is the system's to clear
+	}
 	_ = lock.Close()
 }

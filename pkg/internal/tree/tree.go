@@ -32,6 +32,11 @@ type Tree struct {
 	Config
 	// Files is the tree as the file tools see it. They have the same limits as commands.
 	Files *workspace.Files
+
+	// commands has the paths under which commands know the tree. In a mounted fork they are the original's.
+	commands shell.Config
+	// remove is set for a fork.
+	remove func()
 }
 
 // Open returns the tree that config describes. It must be closed.
@@ -44,12 +49,16 @@ func Open(config Config) (*Tree, error) {
 	policy := t.Policy
 	files.Confine(workspace.Limits{Writable: policy.Writable, Readable: policy.Readable, Hidden: policy.Hidden, ReadOnly: policy.Protected})
 	t.Files = files
+	t.commands = shell.Config{Root: t.Root, Caller: t.Caller, SpillDir: t.SpillDir(), Policy: t.Policy, Secrets: t.Secrets}
 	return t, nil
 }
 
-// Close releases the tree. Close its shells first.
+// Close releases the tree, and removes it if it is a fork. Close its shells first.
 func (t *Tree) Close() {
 	_ = t.Files.Close() // it holds only a folder, so no write can fail here
+	if t.remove != nil {
+		t.remove()
+	}
 }
 
 // Shell returns a new shell for a model's commands. It must be closed.
@@ -63,9 +72,7 @@ func (t *Tree) CheckShell() *shell.Shell {
 }
 
 // ShellConfig describes how a model's commands run in the tree.
-func (t *Tree) ShellConfig() shell.Config {
-	return shell.Config{Root: t.Root, Caller: t.Caller, SpillDir: t.SpillDir(), Policy: t.Policy, Secrets: t.Secrets}
-}
+func (t *Tree) ShellConfig() shell.Config { return t.commands }
 
 // SpillDir returns the absolute path of the locate.SpillFolder.
 func (t *Tree) SpillDir() string { return filepath.Join(t.StateDir, locate.SpillFolder) }

@@ -88,6 +88,15 @@ func (f *Folder) Open(name string) (File, error) {
 	return descriptor(fd), nil
 }
 
+// OpenFile is Open for a caller that needs an *os.File, which costs more.
+func (f *Folder) OpenFile(name string) (*os.File, error) {
+	file, err := f.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(file.(descriptor)), name), nil
+}
+
 // A descriptor spares each file the system calls by which os.File tries to
 // join the poller.
 type descriptor int

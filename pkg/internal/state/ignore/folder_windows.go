@@ -43,3 +43,6 @@ func (f *Folder) Readlink(name string) (string, error) { return f.handle.root.Re
 
 // Open opens the regular file called name.
 func (f *Folder) Open(name string) (File, error) { return f.handle.root.Open(name) }
+
+// OpenFile is Open for a caller that needs an *os.File.
+func (f *Folder) OpenFile(name string) (*os.File, error) { return f.handle.root.Open(name) }

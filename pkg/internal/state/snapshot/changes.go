@@ -34,6 +34,14 @@ func Differences(before, after *Snapshot) []Change {
 	return changes
 }
 
+// Paths returns the path of each change.
+func Paths(changes []Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
 // SortChanges sorts by path, so that a folder comes before what is inside it.
 func SortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })

@@ -53,7 +53,7 @@ type objects struct {
 	source   fs.FileInfo // the index file that this agrees with; nil for none
 }
 
-// A pack is the store's files, open for one operation. Adding is safe for
+// A pack is the store's files, open for one operation. Adding and reading are safe for
 // concurrent use; a failure to write is reported by commit.
 type pack struct {
 	*objects
@@ -194,7 +194,9 @@ func (p *pack) commit() error {
 }
 
 func (p *pack) read(id hash) ([]byte, error) {
+	p.mu.RLock()
 	e, ok := p.extents[id]
+	p.mu.RUnlock()
 	if !ok {
 		return nil, errMissing
 	}
@@ -203,7 +205,9 @@ func (p *pack) read(id hash) ([]byte, error) {
 		return nil, err
 	}
 	if sha256.Sum256(content) != id {
-		delete(p.extents, id) // the next snapshot that meets this content stores it anew
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.extents, id) // the next snapshot that meets this content stores it again
 		return nil, errDamaged
 	}
 	return content, nil

@@ -38,21 +38,29 @@ type manifest struct {
 // A Store keeps the snapshots of one tree. It is safe for concurrent use, and
 // survives a kill at any moment, but its folder must have one writing process.
 type Store struct {
-	root, dir string
-	holds     holds
+	root string
+	*objectStore
+	// stats is used only while turn is held.
+	stats statCache
 
 	warming     sync.Once
 	stopWarming func()
+}
 
-	turn    chan struct{} // held to use the fields below
+// An objectStore is the folder of objects, which a workspace shares with its forks.
+type objectStore struct {
+	workspace, dir string
+	holds          holds
+
+	turn    chan struct{} // held to use objects
 	objects objects
-	stats   statCache
 }
 
 // Open returns the store for the tree at root. Its folder, dir, is made by the
 // first snapshot. Both paths are absolute.
 func Open(root, dir string) *Store {
-	return &Store{root: realPath(root), dir: filepath.Clean(dir), turn: make(chan struct{}, 1)}
+	root = realPath(root)
+	return &Store{root: root, objectStore: &objectStore{workspace: root, dir: filepath.Clean(dir), turn: make(chan struct{}, 1)}}
 }
 
 // Baseline records the tree, and freezes the ignore rules and the scope with it.
@@ -151,14 +159,14 @@ func loadSnapshot(p *pack, id hash, trees map[hash]*tree) (*Snapshot, error) {
 
 // withPack gives use the store to itself. No file stays open between uses, so
 // a folder that was deleted meanwhile is noticed.
-func (s *Store) withPack(ctx context.Context, write bool, use func(*pack) error) error {
+func (s *objectStore) withPack(ctx context.Context, write bool, use func(*pack) error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	p, err := openPack(s.root, s.dir, &s.objects, write)
+	p, err := openPack(s.workspace, s.dir, &s.objects, write)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type statCache struct {
 	mu      sync.RWMutex
 	records map[string]*statRecord
 	unsaved int64
+	// temporary is set for the cache of a fork, which is never saved.
+	temporary bool
 }
 
 type statRecord struct {
@@ -104,7 +106,7 @@ func readStatFile(dir *os.Root) []byte {
 
 // save writes the cache when that is worth its cost, and forgets unused records.
 func (c *statCache) save(dir *os.Root) {
-	if c.unsaved < saveAfter {
+	if c.temporary || c.unsaved < saveAfter {
 		return
 	}
 	c.unsaved = 0

@@ -15,7 +15,7 @@ import (
 // between two calls from one shell. Unless trusted, a search of the PATH passes
 // over the workspace and the folders that commands can write.
 func ServerCommand(config Config, argv []string, trusted bool) (sandbox.Command, error) {
-	path, err := findServer(config, argv[0], trusted)
+	path, err := findProgram(config, argv[0], trusted)
 	if err != nil {
 		return sandbox.Command{}, err
 	}
@@ -27,7 +27,7 @@ func ServerCommand(config Config, argv []string, trusted bool) (sandbox.Command,
 	return sandbox.Command{Path: path, Args: argv[1:], Dir: config.Root, Env: append(env, "PWD="+config.Root), Umask: config.Caller.Umask}, nil
 }
 
-func findServer(config Config, name string, trusted bool) (string, error) {
+func findProgram(config Config, name string, trusted bool) (string, error) {
 	folders, err := filepath.SplitList(config.Caller.Env.Get("PATH")), fmt.Errorf("%s is not on the PATH", name)
 	if dir, base := filepath.Split(name); dir != "" {
 		if filepath.IsAbs(dir) {

@@ -6,35 +6,45 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/protocol"
 )
 
-func (p *pursuit) warnOfIdleGlobs() {
-	for _, glob := range p.Spec.protect {
-		if len(p.tree.baseline.Files([]string{glob})) == 0 {
-			p.Run.Stream.Warn(fmt.Sprintf("--protect %q matches no file; it counts from the workspace's root, and **/ reaches into folders", glob))
+// protection keeps the files of --protect as they were at the start.
+type protection struct {
+	globs   []string
+	tree    *tree.Tree
+	history *tree.History
+	warn    func(string)
+	// restored holds the paths that were put back since the worker was last told.
+	restored []string
+}
+
+func (p *protection) warnOfUnmatched() {
+	for _, glob := range p.globs {
+		if len(p.history.Baseline.Files([]string{glob})) == 0 {
+			p.warn(fmt.Sprintf("--protect %q matches no file; it counts from the workspace's root, and **/ reaches into folders", glob))
 		}
 	}
 }
 
 // tampered returns how the protected files differed from the baseline at the last look.
-func (p *pursuit) tampered() []snapshot.Change {
-	return slices.DeleteFunc(p.tree.differences(p.tree.baseline), func(c snapshot.Change) bool {
-		return !snapshot.Covers(p.Spec.protect, c.Path)
+func (p *protection) tampered() []snapshot.Change {
+	return slices.DeleteFunc(p.history.Since(p.history.Baseline), func(c snapshot.Change) bool {
+		return !snapshot.Covers(p.globs, c.Path)
 	})
 }
 
-// putBack makes the protected files what they were at the start, as of the last
+// restore makes the protected files what they were at the start, as of the last
 // look, and then looks again.
-func (p *pursuit) putBack(ctx context.Context) error {
-	if len(p.Spec.protect) == 0 {
+func (p *protection) restore(ctx context.Context) error {
+	if len(p.globs) == 0 {
 		return nil
 	}
 	if err := p.reopenFolders(ctx); err != nil {
@@ -44,42 +54,42 @@ func (p *pursuit) putBack(ctx context.Context) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	paths := pathsOf(changes)
+	paths := snapshot.Paths(changes)
 	kept, err := p.keep(changes)
 	if err != nil {
-		return fmt.Errorf("cannot keep the change to the protected %s: %w", listed(paths), err)
+		return fmt.Errorf("cannot keep the change to the protected %s: %w", judge.Listed(paths), err)
 	}
-	failed, err := p.Run.Snapshots.Restore(ctx, p.tree.baseline, p.tree.latest, paths)
+	failed, err := p.tree.Snapshots.Restore(ctx, p.history.Baseline, p.history.Latest, paths)
 	if err != nil {
 		return err
 	}
 	if len(failed) > 0 {
-		return notMet(protocol.ReasonChecks, "the protected file %s was changed and cannot be put back: %s", failed[0].Path, failed[0].Reason)
+		return judge.NotMet(protocol.ReasonChecks, "the protected file %s was changed and cannot be put back: %s", failed[0].Path, failed[0].Reason)
 	}
-	p.Run.Stream.Warn(fmt.Sprintf("put back the protected %s; the change is kept in %s", listed(paths), kept))
-	p.undone = append(p.undone, paths...)
-	if err := p.look(ctx); err != nil {
+	p.warn(fmt.Sprintf("put back the protected %s; the change is kept in %s", judge.Listed(paths), kept))
+	p.restored = append(p.restored, paths...)
+	if err := p.history.Look(ctx); err != nil {
 		return err
 	}
 	if changes = p.tampered(); len(changes) > 0 {
-		return notMet(protocol.ReasonChecks, "something keeps changing the protected %s", listed(pathsOf(changes)))
+		return judge.NotMet(protocol.ReasonChecks, "something keeps changing the protected %s", judge.Listed(snapshot.Paths(changes)))
 	}
 	return nil
 }
 
 // reopenFolders gives their owner access again to the folders that were closed
 // since the start. A check can run a file in a folder that cannot be listed.
-func (p *pursuit) reopenFolders(ctx context.Context) error {
-	t := p.tree
-	opened, err := t.store.Reopen(ctx, t.baseline, t.latest, func(string) bool { return true })
+func (p *protection) reopenFolders(ctx context.Context) error {
+	t := p.history
+	opened, err := p.tree.Snapshots.Reopen(ctx, t.Baseline, t.Latest, func(string) bool { return true })
 	if err != nil {
 		return err
 	}
-	t.latest = opened
-	for _, c := range t.differences(t.baseline) {
+	t.Latest = opened
+	for _, c := range t.Since(t.Baseline) {
 		holds := func(file string) bool { return strings.HasPrefix(file, c.Path+"/") }
-		if c.After.Omitted == snapshot.Unreadable && slices.ContainsFunc(t.baseline.Files(p.Spec.protect), holds) {
-			return notMet(protocol.ReasonChecks, "the folder %s holds protected files and cannot be read", c.Path)
+		if c.After.Omitted == snapshot.Unreadable && slices.ContainsFunc(t.Baseline.Files(p.globs), holds) {
+			return judge.NotMet(protocol.ReasonChecks, "the folder %s holds protected files and cannot be read", c.Path)
 		}
 	}
 	return nil
@@ -87,30 +97,33 @@ func (p *pursuit) reopenFolders(ctx context.Context) error {
 
 // keep saves changes as a patch, and returns its path. They may be a person's
 // work, and no step of the ledger holds them.
-func (p *pursuit) keep(changes []snapshot.Change) (string, error) {
-	file, err := shell.CreateKept(filepath.Join(p.Run.StateDir, locate.SpillFolder))
+func (p *protection) keep(changes []snapshot.Change) (string, error) {
+	file, err := shell.CreateKept(p.tree.SpillDir())
 	if err != nil {
 		return "", err
 	}
 	// What Patch omits, Restore does not replace.
-	_, err = p.Run.Snapshots.Patch(file, changes)
+	_, err = p.tree.Snapshots.Patch(file, changes)
 	return file.Name(), errors.Join(err, file.Close())
 }
 
-// guardCheck is Job.guard. It goes by stamps and moves too, so that a file which
-// is changed and changed back within the check is noticed.
-func (p *pursuit) guardCheck(ctx context.Context, check func() error) (failure string, err error) {
-	if err := p.look(ctx); err != nil {
+// guard is a judge.Guard. It also watches the files' times and their folders, so
+// it notices a file that is changed and changed back within the check.
+func (p *protection) guard(ctx context.Context, check func() error) (failure string, err error) {
+	if len(p.globs) == 0 {
+		return "", check()
+	}
+	if err := p.history.Look(ctx); err != nil {
 		return "", err
 	}
-	if err := p.putBack(ctx); err != nil {
+	if err := p.restore(ctx); err != nil {
 		return "", err
 	}
-	protected := slices.DeleteFunc(p.tree.baseline.Files(p.Spec.protect), p.tree.excludes)
-	before := p.Run.Snapshots.Stamps(protected)
-	moved, err := watchMoves(p.tree.root, foldersOf(protected))
+	protected := slices.DeleteFunc(p.history.Baseline.Files(p.globs), p.history.Excludes)
+	before := p.tree.Snapshots.Stamps(protected)
+	moved, err := watchMoves(p.tree.Root, foldersOf(protected))
 	if err != nil {
-		p.Run.Stream.Warn("a folder of protected files that is swapped during this check will not be noticed: " + err.Error())
+		p.warn("a folder of protected files that is swapped during this check will not be noticed: " + err.Error())
 		moved = func() []string { return nil }
 	}
 	err = check()
@@ -118,14 +131,14 @@ func (p *pursuit) guardCheck(ctx context.Context, check func() error) (failure s
 	if err != nil {
 		return "", err
 	}
-	touched := p.Run.Snapshots.Stamps(protected)
-	if err := p.look(ctx); err != nil {
+	touched := p.tree.Snapshots.Stamps(protected)
+	if err := p.history.Look(ctx); err != nil {
 		return "", err
 	}
 	if err := p.reopenFolders(ctx); err != nil {
 		return "", err
 	}
-	paths = append(paths, pathsOf(p.tampered())...)
+	paths = append(paths, snapshot.Paths(p.tampered())...)
 	for path, stamp := range before {
 		if touched[path] != stamp {
 			paths = append(paths, path)
@@ -135,7 +148,7 @@ func (p *pursuit) guardCheck(ctx context.Context, check func() error) (failure s
 		return "", nil
 	}
 	slices.Sort(paths)
-	return "the protected " + listed(slices.Compact(paths)) + " changed while it ran", p.putBack(ctx)
+	return "the protected " + judge.Listed(slices.Compact(paths)) + " changed while it ran", p.restore(ctx)
 }
 
 // foldersOf returns the folders on the way to files, each once.
@@ -147,20 +160,4 @@ func foldersOf(files []string) []string {
 		}
 	}
 	return slices.Collect(maps.Keys(folders))
-}
-
-func pathsOf(changes []snapshot.Change) (paths []string) {
-	for _, change := range changes {
-		paths = append(paths, change.Path)
-	}
-	return paths
-}
-
-// listed names paths within a sentence.
-func listed(paths []string) string {
-	const most = 10
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
 }

@@ -6,58 +6,60 @@ import (
 	"slices"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 )
 
-// claimCheckMade enters in the ledger the files that the checks made. People
-// and other turns write while checks run too, so a file counts only if it is
-// new and a later run of the checks wrote it again. stamps are those of
-// p.Progress.CheckMade before the latest run.
-func (p *pursuit) claimCheckMade(before *snapshot.Snapshot, stamps map[string]string) error {
-	again := map[string]bool{}
-	for path, stamp := range p.Run.Snapshots.Stamps(p.Progress.CheckMade) {
-		if stamp != stamps[path] {
-			again[path] = true
+// watchChecks enters the files that the checks make in the ledger, so that a
+// rollback removes them. People and other turns write while checks run too, so a
+// file counts only if it is new and a later run of the checks wrote it again.
+func (g *Goal) watchChecks() (done func() error) {
+	s, snapshots := g.subject, g.subject.tree.Snapshots
+	before, stamps := s.Latest, snapshots.Stamps(g.progress.CheckMade)
+	return func() error {
+		rewritten := map[string]bool{}
+		for path, stamp := range snapshots.Stamps(g.progress.CheckMade) {
+			if stamp != stamps[path] {
+				rewritten[path] = true
+			}
 		}
-	}
-	isNew := map[string]bool{}
-	for _, change := range p.tree.differences(p.tree.baseline) {
-		isNew[change.Path] = change.Kind == snapshot.Added
-	}
-	for _, change := range p.tree.differences(before) {
-		if change.Kind == snapshot.Added && isNew[change.Path] {
-			p.Progress.CheckMade = append(p.Progress.CheckMade, change.Path)
+		for _, change := range s.Since(before) {
+			if change.Kind == snapshot.Added && !s.Baseline.At(change.Path).Exists() {
+				g.progress.CheckMade = append(g.progress.CheckMade, change.Path)
+			}
 		}
+		if err := g.Save(); err != nil || len(rewritten) == 0 {
+			return err
+		}
+		step, err := g.beginStep(s.Baseline)
+		if err != nil {
+			return err
+		}
+		return step.End(s.Latest, func(path string) bool { return rewritten[path] })
 	}
-	if err := p.Save(); err != nil || len(again) == 0 {
-		return err
-	}
-	step, err := p.Run.Ledger.Begin(p.SessionID, p.Progress.id, p.tree.baseline)
-	if err != nil {
-		return err
-	}
-	return step.End(p.tree.latest, func(path string) bool { return again[path] })
 }
 
 // rollBack puts back what the goal changed and nobody has changed since, and
 // warns of every other difference from the baseline.
-func (p *pursuit) rollBack(ctx context.Context) (restored []string, err error) {
-	reverted, err := p.Run.Ledger.Revert(ctx, p.SessionID, p.Progress.id, p.tree.excluded)
-	if err == nil {
-		err = p.tree.look(ctx)
+func (g *Goal) rollBack(ctx context.Context) error {
+	// The judge's evidence is about the tree before the rollback, so its history must not move.
+	history := *g.subject.History
+	reverted, err := g.job.Run.Ledger.Revert(ctx, g.job.SessionID, g.progress.id, g.progress.Excluded)
+	if g.rolledBack = reverted.Restored; err == nil {
+		err = history.Look(ctx)
 	}
 	if err != nil {
-		return reverted.Restored, err
+		return err
 	}
 	var others []string
-	for _, change := range p.tree.differences(p.tree.baseline) {
+	for _, change := range history.Since(history.Baseline) {
 		if at := slices.IndexFunc(reverted.Left, func(left snapshot.Failure) bool { return left.Path == change.Path }); at >= 0 {
-			p.Run.Stream.Warn(fmt.Sprintf("the rollback left %s: %s", change.Path, reverted.Left[at].Reason))
+			g.job.Warn(fmt.Sprintf("the rollback left %s: %s", change.Path, reverted.Left[at].Reason))
 		} else {
 			others = append(others, change.Path)
 		}
 	}
 	if len(others) > 0 {
-		p.Run.Stream.Warn("the rollback left what was changed outside the goal's turns: " + listed(others))
+		g.job.Warn("the rollback left what was changed outside the goal's turns: " + judge.Listed(others))
 	}
-	return reverted.Restored, nil
+	return nil
 }

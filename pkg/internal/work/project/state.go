@@ -19,6 +19,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -78,6 +79,7 @@ func openState(f *Folder) (_ *State, err error) {
 	if s.Bus, err = bus.Open(s.Store); err != nil {
 		return nil, err
 	}
+	tree.RemoveAbandonedForks(dir)
 	s.Ledger = ledger.Open(s.Store, s.Snapshots)
 	if err := s.Ledger.Recover(); err != nil {
 		s.log.Error("recording what an interrupted run changed", "error", err)

@@ -1,4 +1,4 @@
-package goal
+package judge
 
 import (
 	"bufio"

@@ -86,13 +86,11 @@ func difference(kept, given protocol.GoalParams) string {
 	return ""
 }
 
-// Save stores the job's Progress, so that another run can go on from there.
-func (j *Job) Save() error {
-	p := j.Progress
-	p.id = cmp.Or(p.id, j.ID)
+func (p *Progress) save(s *store.Store, runID, sessionID string) error {
+	p.id = cmp.Or(p.id, runID)
 	encoded, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
-	return j.Run.Store.SaveGoal(store.Goal{ID: p.id, RunID: j.ID, SessionID: j.SessionID, Baseline: string(p.baseline), Progress: encoded})
+	return s.SaveGoal(store.Goal{ID: p.id, RunID: runID, SessionID: sessionID, Baseline: string(p.baseline), Progress: encoded})
 }

@@ -1,7 +1,8 @@
-package goal
+package judge
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // Bounds of what the verifier is shown at once. It can read the rest.
@@ -17,21 +19,66 @@ const (
 	listedPaths = 300
 )
 
-// change is one changed file.
-type change struct {
-	path string
-	diff func() (string, error)
+// The most of a check's output that a brief holds.
+const (
+	failedOutputBytes = 12 << 10
+	passedOutputBytes = 2 << 10
+)
+
+// Change is one changed file.
+type Change struct {
+	Path string
+	// Diff shows the change as git would.
+	Diff func(context.Context) (string, error)
+}
+
+func (j *Judge) verifierBrief(ctx context.Context) (string, error) {
+	brief := "Objective: " + j.Criteria.Task() + "\n" + j.Criteria.describe(j.results, passedOutputBytes)
+	if j.Criteria.IsClaim {
+		brief = "The objective is a claim about the project as it stands, which may hold without any change.\n\n" + brief
+	}
+	changes, known := j.Subject.Changes()
+	if !known {
+		return brief, nil
+	}
+	diff, err := boundedDiff(ctx, changes, j.Verifier.VerifierRoom()*2/3)
+	return brief + "\n" + diff, err
+}
+
+// Describe tells a model the results of the checks, with the output of those that failed.
+func (c Criteria) Describe(results []protocol.CheckResult) string { return c.describe(results, 0) }
+
+// describe adds up to passedBytes of the output of a check that passed.
+func (c Criteria) describe(results []protocol.CheckResult, passedBytes int) string {
+	var text strings.Builder
+	for i, result := range results {
+		fmt.Fprintf(&text, "\nCheck `%s` %s.\n", result.Command, outcome(result))
+		if match := c.checks[i].match; match != nil {
+			fmt.Fprintf(&text, "Its output must match: %s\n", match)
+		}
+		limit := failedOutputBytes
+		if result.Passed {
+			limit = passedBytes
+		}
+		if limit > 0 && result.Output != "" {
+			fmt.Fprintln(&text, prompt.Quote("output", report.Shorten(result.Output, limit)))
+		}
+	}
+	if c.match != nil {
+		fmt.Fprintf(&text, "\nThe checks' joined output must match: %s\n", c.match)
+	}
+	return text.String()
 }
 
 // boundedDiff shows changes to the verifier, those that could bend the checks
 // first. What does not fit in room, if that is set, is named.
-func boundedDiff(changes []change, room int) (string, error) {
+func boundedDiff(ctx context.Context, changes []Change, room int) (string, error) {
 	if len(changes) == 0 {
 		return "The diff is empty: no file was changed.\n", nil
 	}
-	var first, rest []change
+	var first, rest []Change
 	for _, c := range changes {
-		if steersChecks(c.path) {
+		if steersChecks(c.Path) {
 			first = append(first, c)
 		} else {
 			rest = append(rest, c)
@@ -42,9 +89,9 @@ func boundedDiff(changes []change, room int) (string, error) {
 	var diff strings.Builder
 	room = min(cmp.Or(room, diffBytes), diffBytes)
 	for len(changes) > 0 && diff.Len() < room {
-		text, err := changes[0].diff()
+		text, err := changes[0].Diff(ctx)
 		if err != nil {
-			return "", fmt.Errorf("cannot show the change to %s: %w", changes[0].path, err)
+			return "", fmt.Errorf("cannot show the change to %s: %w", changes[0].Path, err)
 		}
 		// A lone file may use the room that others do not need.
 		diff.WriteString(report.Shorten(text, max(room/3, (room-diff.Len())/len(changes))))
@@ -56,7 +103,7 @@ func boundedDiff(changes []change, room int) (string, error) {
 	}
 	var names strings.Builder
 	for _, c := range changes[:min(len(changes), listedPaths)] {
-		fmt.Fprintf(&names, "%q\n", c.path)
+		fmt.Fprintf(&names, "%q\n", c.Path)
 	}
 	return fmt.Sprintf("%s\n%d more files changed and did not fit. Read those that matter:\n%s\n",
 		shown, len(changes), prompt.Quote("paths", names.String())), nil

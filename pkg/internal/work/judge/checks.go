@@ -1,7 +1,6 @@
-package goal
+package judge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,25 +13,30 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// runChecks runs every check, in a shell that nothing else has used, and
-// reports whether all passed.
-func (j *Job) runChecks(ctx context.Context) (passed bool, err error) {
-	if len(j.Spec.checks) == 0 {
-		return true, nil
-	}
-	j.enter(protocol.PhaseCheck)
-	checks := cmp.Or(j.copy, j.Run.Tree).CheckShell()
+// Shell runs checks. A *shell.Shell is one.
+type Shell interface {
+	Run(ctx context.Context, c shell.Command) (shell.Result, error)
+	Withheld() []string
+	Close()
+}
+
+// A Guard runs one check, and says why it must count as failed whatever its exit code.
+type Guard func(ctx context.Context, check func() error) (failure string, err error)
+
+// run runs every check in a shell that nothing else has used, and closes that.
+// guard may be nil.
+func (c Criteria) run(ctx context.Context, checks Shell, guard Guard, finished func(protocol.CheckResult)) ([]protocol.CheckResult, error) {
 	defer checks.Close()
-	joined := newMatcher(j.Spec.match)
+	joined := newMatcher(c.match)
 	defer joined.close()
 
 	var results []protocol.CheckResult
-	for i, c := range j.Spec.checks {
-		result, err := j.guarded(ctx, func() (protocol.CheckResult, error) { return j.runCheck(ctx, checks, c, joined) })
+	for i, each := range c.checks {
+		result, err := guarded(ctx, guard, func() (protocol.CheckResult, error) { return each.run(ctx, checks, c.checkTimeout, joined) })
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		if i == len(j.Spec.checks)-1 && result.Passed && len(failed(results)) == 0 {
+		if i == len(c.checks)-1 && result.Passed && len(failed(results)) == 0 {
 			result.Failure = joined.failure()
 			result.Passed = result.Failure == ""
 		}
@@ -40,17 +44,16 @@ func (j *Job) runChecks(ctx context.Context) (passed bool, err error) {
 			result.Withheld = checks.Withheld()
 		}
 		results = append(results, result)
-		j.Run.Stream.Publish(protocol.CheckFinished{GoalID: j.ID, Iteration: j.iteration, CheckResult: result})
+		finished(result)
 	}
-	j.results = results
-	return len(failed(results)) == 0, nil
+	return results, nil
 }
 
-func (j *Job) guarded(ctx context.Context, check func() (protocol.CheckResult, error)) (result protocol.CheckResult, err error) {
-	if j.guard == nil {
+func guarded(ctx context.Context, guard Guard, check func() (protocol.CheckResult, error)) (result protocol.CheckResult, err error) {
+	if guard == nil {
 		return check()
 	}
-	failure, err := j.guard(ctx, func() (err error) {
+	failure, err := guard(ctx, func() (err error) {
 		result, err = check()
 		return err
 	})
@@ -60,11 +63,11 @@ func (j *Job) guarded(ctx context.Context, check func() (protocol.CheckResult, e
 	return result, err
 }
 
-func (j *Job) runCheck(ctx context.Context, checks *shell.Shell, c check, joined io.Writer) (protocol.CheckResult, error) {
+func (c check) run(ctx context.Context, checks Shell, timeout time.Duration, joined io.Writer) (protocol.CheckResult, error) {
 	own := newMatcher(c.match)
 	defer own.close()
 	started := time.Now()
-	ran, err := checks.Run(ctx, shell.Command{Script: c.command, Timeout: j.Spec.checkTimeout, Watch: io.MultiWriter(own, joined)})
+	ran, err := checks.Run(ctx, shell.Command{Script: c.command, Timeout: timeout, Watch: io.MultiWriter(own, joined)})
 	if err != nil {
 		return protocol.CheckResult{}, fmt.Errorf("cannot run the check %q: %w", report.Shorten(c.command, 200), err)
 	}
@@ -75,7 +78,7 @@ func (j *Job) runCheck(ctx context.Context, checks *shell.Shell, c check, joined
 		Command: c.command, ExitCode: ran.ExitCode, Output: ran.Output, DurationMs: time.Since(started).Milliseconds(),
 	}
 	if ran.TimedOut {
-		result.Failure = fmt.Sprintf("timed out after %v", j.Spec.checkTimeout)
+		result.Failure = fmt.Sprintf("timed out after %v", timeout)
 	} else if ran.ExitCode == 0 {
 		result.Failure = own.failure()
 	}

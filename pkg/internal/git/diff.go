@@ -1,0 +1,140 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// diffCommand gives one format, whatever the user's settings.
+var diffCommand = []string{
+	"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--submodule=short", "--ignore-submodules=dirty",
+	"--src-prefix=a/", "--dst-prefix=b/",
+}
+
+// pathsPerCommand keeps a command line within the system's limit.
+const pathsPerCommand = 200
+
+// Base returns the object that a change starts from. That is HEAD, or where HEAD
+// and since parted, so that what since has gained meanwhile is not shown as deleted.
+func (r *Repository) Base(ctx context.Context, since string) (string, error) {
+	if since == "" {
+		if head, err := r.query(ctx, "rev-parse", "-q", "--verify", "HEAD"); head != "" || err != nil {
+			return head, err
+		}
+		emptyTree, err := r.output(ctx, Command{Args: []string{"hash-object", "-t", "tree", "--stdin"}})
+		return strings.TrimSpace(emptyTree), err
+	}
+	unknown := protocol.Errorf(protocol.ExitUsage, "--since: git knows no revision %.200q", since).
+		WithHint("a shallow clone may have to fetch it first")
+	id, err := r.query(ctx, "rev-parse", "-q", "--verify", "--end-of-options", since)
+	if err != nil {
+		return "", err
+	}
+	// For "^main", rev-parse answers with "^" and an id.
+	if id == "" || id[0] == '^' {
+		return "", unknown
+	}
+	for _, args := range [][]string{{"merge-base", id, "HEAD"}, {"rev-parse", "-q", "--verify", id + "^{tree}"}} {
+		if base, err := r.query(ctx, args...); base != "" || err != nil {
+			return base, err
+		}
+	}
+	return "", unknown
+}
+
+// Diff is the change from a base to the index or to the work tree. It can be
+// used while its Repository is open.
+type Diff struct {
+	// Paths are the changed files, from the workspace, sorted.
+	Paths []string
+
+	repo *Repository
+	// args make git diff show the change.
+	args []string
+	// nested are the Paths that are new repositories, which git cannot look into.
+	nested []string
+}
+
+// Diff compares base with the index, or else with the work tree, where
+// untracked files count too. It leaves out the paths that skip accepts.
+func (r *Repository) Diff(ctx context.Context, base string, staged bool, skip func(path string) bool) (_ *Diff, err error) {
+	d := &Diff{repo: r, args: []string{"--relative", base, "--"}}
+	if staged {
+		d.args = append([]string{"--cached"}, d.args...)
+	} else if d.nested, err = r.trackNewFiles(ctx, skip); err != nil {
+		return nil, err
+	}
+	paths, err := r.differing(ctx, d.args...)
+	d.Paths = slices.Concat(d.nested, slices.DeleteFunc(paths, skip))
+	slices.Sort(d.Paths)
+	return d, err
+}
+
+// Show returns the change to one of the Paths, for a reader.
+func (d *Diff) Show(ctx context.Context, path string) (string, error) {
+	if slices.Contains(d.nested, path) {
+		return fmt.Sprintf("%q is a new git repository, whose files are not shown.\n", path), nil
+	}
+	return d.repo.output(ctx, Command{Args: slices.Concat(diffCommand, []string{"-U3"}, d.args, []string{path})})
+}
+
+// Patch returns the whole change, for git apply.
+func (d *Diff) Patch(ctx context.Context) (string, error) {
+	var patch boundedBuffer
+	for paths := range slices.Chunk(d.Paths, pathsPerCommand) {
+		args := slices.Concat(diffCommand, []string{"-U3", "--binary"}, d.args, paths)
+		if err := d.repo.stream(ctx, Command{Args: args, Stdout: &patch}); err != nil {
+			return "", err
+		}
+	}
+	if patch.overflowed {
+		return "", protocol.Errorf(protocol.ExitUsage, "the patch is over the limit of %d MiB", maxOutput>>20).
+			WithHint("leave large files out with --exclude")
+	}
+	return patch.text.String(), nil
+}
+
+// differing returns the paths that git diff shows. Unlike --name-only,
+// --numstat leaves out a file that was only touched.
+func (r *Repository) differing(ctx context.Context, args ...string) ([]string, error) {
+	entries, err := r.list(ctx, Command{Args: slices.Concat(diffCommand, []string{"--numstat", "-z"}, args)})
+	var paths []string
+	for _, entry := range entries {
+		if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 {
+			paths = append(paths, fields[2])
+		}
+	}
+	return paths, err
+}
+
+// untracked lists the files below dir that are neither in the index nor ignored.
+func (r *Repository) untracked(ctx context.Context, dir string) ([]string, error) {
+	return r.list(ctx, Command{Args: []string{"ls-files", "-z", "--others", "--exclude-standard"}, Dir: dir})
+}
+
+// trackNewFiles enters the untracked files in the private index, so that git
+// diff shows them. Unlike "git add -N" it writes no object. It returns the
+// nested repositories, which it cannot enter.
+func (r *Repository) trackNewFiles(ctx context.Context, skip func(string) bool) (nested []string, err error) {
+	untracked, err := r.untracked(ctx, r.Root)
+	if untracked = slices.DeleteFunc(untracked, skip); err != nil || len(untracked) == 0 {
+		return nil, err
+	}
+	emptyBlob, err := r.output(ctx, Command{Args: []string{"hash-object", "--stdin"}})
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, path := range untracked {
+		if folder, ok := strings.CutSuffix(path, "/"); ok {
+			nested = append(nested, folder)
+		} else {
+			entries = append(entries, Entry{Mode: "100644", ID: strings.TrimSpace(emptyBlob), Path: r.FromTop(path)})
+		}
+	}
+	return nested, r.addToIndex(ctx, r.privateIndex(), entries)
+}

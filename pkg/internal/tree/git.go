@@ -1,0 +1,56 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+)
+
+// Repository is a tree's git repository, in which git runs as a model's commands do.
+type Repository struct {
+	*git.Repository
+	shell         *shell.Shell
+	removeScratch func()
+}
+
+// Repository opens the repository that holds the tree, which must exist. It must be closed.
+func (t *Tree) Repository() (*Repository, error) {
+	top := git.Top(t.Root)
+	dir, remove, err := t.makeScratch(top)
+	if err != nil {
+		return nil, err
+	}
+	config := t.ShellConfig()
+	config.Policy.Writable = append(slices.Clip(config.Policy.Writable), dir)
+	r := &Repository{shell: shell.New(config), removeScratch: remove}
+	at := git.Location{Top: top, Root: t.Root, Scratch: dir, HookIndex: t.Caller.Env.Get("GIT_INDEX_FILE")}
+	if r.Repository, err = git.Open(at, r.run); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Repository) run(ctx context.Context, c git.Command) (int, string, error) {
+	code, stderr, err := r.shell.Exec(ctx, shell.Program{Name: "git", Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin, Stdout: c.Stdout})
+	if err != nil {
+		err = fmt.Errorf("git cannot read the repository: %w", err)
+	}
+	return code, stderr, err
+}
+
+// Close ends what git left running, and removes its temporary files.
+func (r *Repository) Close() {
+	r.shell.Close()
+	r.removeScratch()
+}
+
+// Untracked returns those of the workspace's paths that git does not track.
+func (t *Tree) Untracked(paths []string) []string {
+	tracks := git.Tracker(t.Root)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return tracks(filepath.Join(t.Root, path)) })
+}

@@ -1,0 +1,65 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+)
+
+// History follows a tree through snapshots. It is for one goroutine.
+type History struct {
+	// Baseline is the first snapshot, and Latest that of the last Look.
+	Baseline, Latest *snapshot.Snapshot
+
+	tree *Tree
+	// excluded holds absolute paths. A history that was resumed has some that the baseline does not know.
+	excluded []string
+}
+
+// Record starts a history of the files in scope. With a baseline, it resumes the
+// history that started from that snapshot.
+func (t *Tree) Record(ctx context.Context, scope snapshot.Scope, baseline snapshot.ID) (_ *History, err error) {
+	h := &History{tree: t, excluded: scope.ExcludeFiles}
+	if baseline != "" {
+		if h.Baseline, err = t.Snapshots.Load(baseline); err != nil {
+			return nil, fmt.Errorf("the goal's baseline is lost: %w", err)
+		}
+		return h, h.Look(ctx)
+	}
+	scope.Env = t.Caller.Env
+	if h.Baseline, err = t.Snapshots.Baseline(ctx, scope); err != nil {
+		return nil, fmt.Errorf("cannot record the tree: %w", err)
+	}
+	h.Latest = h.Baseline
+	return h, nil
+}
+
+// Look records the tree as it is now.
+func (h *History) Look(ctx context.Context) error {
+	next, err := h.tree.Snapshots.Take(ctx, h.Baseline)
+	if err != nil {
+		return fmt.Errorf("cannot record the tree: %w", err)
+	}
+	h.Latest = next
+	return nil
+}
+
+// Excludes reports whether path is one of the files that the scope leaves out by name.
+func (h *History) Excludes(path string) bool {
+	return slices.Contains(h.excluded, filepath.Join(h.tree.Root, path))
+}
+
+// Since returns what differs between an earlier snapshot and the last Look.
+func (h *History) Since(earlier *snapshot.Snapshot) []snapshot.Change {
+	return slices.DeleteFunc(snapshot.Changes(earlier, h.Latest), func(c snapshot.Change) bool { return h.Excludes(c.Path) })
+}
+
+// Mark returns a function that lists, sorted, the paths that differ between the
+// last Look before Mark and the last Look before its own call.
+func (h *History) Mark() (written func() []string) {
+	marked := h.Latest
+	return func() []string { return snapshot.Paths(h.Since(marked)) }
+}

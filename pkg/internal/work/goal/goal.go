@@ -1,0 +1,156 @@
+// Package goal has a worker change a tree until the judge finds it met.
+package goal
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/work/job"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// Session is the conversation in which the worker takes its turns.
+type Session interface {
+	// Hold waits for the session's turn lock.
+	Hold(ctx context.Context) (release func(), err error)
+	// TakeTurn runs one worker turn. The session is held.
+	TakeTurn(ctx context.Context, text string) error
+}
+
+// Goal is one run of a goal. It connects the loop to the run's models and tree.
+type Goal struct {
+	job      *job.Job
+	spec     *Spec
+	progress *Progress
+	session  Session
+	judge    *judge.Judge
+	// subject is nil until the goal has a baseline.
+	subject *subject
+
+	changes    []snapshot.Change
+	rolledBack []string
+}
+
+// New returns a goal that has not begun, or that goes on from progress.
+func New(j *job.Job, spec *Spec, progress *Progress, session Session) *Goal {
+	return &Goal{job: j, spec: spec, progress: progress, session: session, judge: j.NewJudge(spec.Criteria)}
+}
+
+// Save stores the goal's progress, so that another run can go on from there.
+func (g *Goal) Save() error { return g.progress.save(g.job.Run.Store, g.job.ID, g.job.SessionID) }
+
+// Do works until the goal is met or cannot be.
+func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
+	g.job.Iteration = g.progress.Iterations
+	g.job.Enter(protocol.PhaseStarted)
+	if err := g.openSubject(ctx); err != nil {
+		return nil, err
+	}
+	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge}
+	ending, err := l.run(ctx)
+	if err != nil {
+		if err := g.subject.settle(ctx); err != nil {
+			g.job.Warn("the list of changed files may be incomplete: " + err.Error())
+		}
+	}
+	g.changes = g.subject.Since(g.subject.Baseline)
+	return ending, err
+}
+
+// openSubject takes the goal's baseline, or loads it.
+func (g *Goal) openSubject(ctx context.Context) error {
+	progress, t := g.progress, g.job.Run.Tree
+	progress.Excluded = slices.Compact(slices.Sorted(slices.Values(slices.Concat(progress.Excluded, g.job.OwnFiles()))))
+	scope := snapshot.Scope{Exclude: g.spec.Exclude, ExcludeFiles: progress.Excluded, Always: g.spec.protect}
+	history, err := t.Record(ctx, scope, progress.baseline)
+	if err != nil {
+		return err
+	}
+	progress.baseline = history.Baseline.ID()
+	if err := g.Save(); err != nil {
+		return err
+	}
+	protection := &protection{globs: g.spec.protect, tree: t, history: history, warn: g.job.Warn}
+	protection.warnOfUnmatched()
+	g.subject = &subject{History: history, tree: t, protection: protection, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
+	g.judge.Subject = g.subject
+	return nil
+}
+
+func (g *Goal) plan(ctx context.Context, brief string) ([]string, error) {
+	g.job.Enter(protocol.PhasePlan)
+	return g.job.Run.Plan(ctx, g.subject.tree, brief)
+}
+
+// work holds the session from the snapshot before the turn to the one after it,
+// so that no other turn's edits pass for the goal's.
+func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error) {
+	s := g.subject
+	g.job.Iteration, s.protection.restored = g.progress.Iterations+1, nil
+	g.job.Enter(protocol.PhaseWork)
+	release, err := g.session.Hold(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	if err := s.Look(ctx); err != nil {
+		return false, err
+	}
+	written := s.Mark()
+	step, err := g.beginStep(s.Latest)
+	if err != nil {
+		return false, err
+	}
+	err = errors.Join(g.session.TakeTurn(ctx, brief), s.settle(ctx))
+	err = errors.Join(err, step.End(s.Latest, func(path string) bool { return !s.Excludes(path) }))
+	return len(g.judge.WithoutByproducts(written())) > 0, err
+}
+
+func (g *Goal) restored() []string { return g.subject.protection.restored }
+
+func (g *Goal) beginStep(before *snapshot.Snapshot) (*ledger.Step, error) {
+	return g.job.Run.Ledger.Begin(g.job.SessionID, g.progress.id, before)
+}
+
+// Conclude writes the reports and then rolls back, also when Do was never called. It returns the ending.
+func (g *Goal) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
+	wasMet := ending.Status == protocol.StatusMet
+	ending = g.job.WriteReports(ending, g.spec.Criteria, took, report.Outcome{
+		Kind: protocol.KindGoal, Record: g.record(g.job.Run.Closing(ending, turn.Mark{})), Patch: g.writePatch,
+	})
+	if wasMet || !g.spec.rollback || g.subject == nil {
+		return ending
+	}
+	if err := g.rollBack(context.Background()); err != nil {
+		return turn.EndingOf(protocol.Errorf(protocol.ExitHost, "%s, and the rollback failed: %v", ending.Message, err))
+	}
+	return ending
+}
+
+func (g *Goal) writePatch(w io.Writer) error {
+	if len(g.changes) == 0 {
+		return nil
+	}
+	omitted, err := g.subject.tree.Snapshots.Patch(w, g.changes)
+	if len(omitted) > 0 {
+		g.job.Warn("too large or unreadable, and so not in the patch: " + judge.Listed(omitted))
+	}
+	return err
+}
+
+// Record returns the closing record.
+func (g *Goal) Record(closing protocol.Closing) protocol.Payload { return g.record(closing) }
+
+func (g *Goal) record(closing protocol.Closing) protocol.GoalFinished {
+	record := g.job.Record(closing, g.judge.Evidence(), snapshot.Paths(g.changes))
+	record.RolledBack = g.rolledBack
+	return record
+}

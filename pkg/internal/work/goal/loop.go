@@ -1,0 +1,112 @@
+package goal
+
+import (
+	"context"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// stallAfter is the number of iterations in a row that may change nothing.
+const stallAfter = 3
+
+// A worker changes the tree.
+type worker interface {
+	// work takes one turn, and reports whether that changed any file.
+	work(ctx context.Context, brief string) (changed bool, err error)
+	// restored returns the protected paths that were put back since the last turn began.
+	restored() []string
+}
+
+// A planner suggests steps. There are none when it gives no plan.
+type planner interface {
+	plan(ctx context.Context, brief string) ([]string, error)
+}
+
+// An examiner is the loop's view of a judge.Judge.
+type examiner interface {
+	Check(ctx context.Context) (judge.Evidence, error)
+	Judge(ctx context.Context) (judge.Evidence, error)
+}
+
+// loop plans, and then works and judges in turn.
+type loop struct {
+	spec     *Spec
+	progress *Progress
+	// save stores progress.
+	save    func() error
+	worker  worker
+	planner planner
+	judge   examiner
+}
+
+// run works until the goal is met or cannot be.
+func (l *loop) run(ctx context.Context) (*turn.Ending, error) {
+	resumed := l.progress.Working
+	evidence, err := l.begin(ctx)
+	for first := true; err == nil; first = false {
+		if ending := l.ending(evidence); ending != nil {
+			return ending, nil
+		}
+		brief := l.nextBrief(evidence)
+		if first {
+			brief = l.firstBrief(evidence, resumed)
+		}
+		if err = l.work(ctx, brief); err == nil {
+			evidence, err = l.judge.Judge(ctx)
+		}
+	}
+	return nil, err
+}
+
+// begin does what comes before the first worker turn of this run.
+func (l *loop) begin(ctx context.Context) (judge.Evidence, error) {
+	if l.progress.Working {
+		return l.judge.Judge(ctx)
+	}
+	evidence, err := l.judge.Check(ctx)
+	if err != nil {
+		return evidence, err
+	}
+	if evidence.ChecksPassed() && l.spec.ifFailing {
+		evidence.Final = judge.Met(protocol.ReasonAlreadyMet)
+		return evidence, nil
+	}
+	if l.spec.plan {
+		if l.progress.Plan, err = l.planner.plan(ctx, l.plannerBrief(evidence)); err != nil {
+			return evidence, err
+		}
+	}
+	l.progress.Working = true
+	return evidence, l.save()
+}
+
+// ending returns nil when the worker must go on.
+func (l *loop) ending(evidence judge.Evidence) *turn.Ending {
+	switch progress := l.progress; {
+	case evidence.Final != nil:
+		return evidence.Final
+	case evidence.Met:
+		return judge.Met("")
+	case progress.Idle >= stallAfter:
+		return judge.NotMet(protocol.ReasonStalled, "nothing changed in %d iterations, and %s", progress.Idle, evidence.Obstacle())
+	case progress.Iterations < l.spec.maxIterations:
+		return nil
+	case evidence.ChecksPassed():
+		return judge.NotMet(protocol.ReasonVerifier, "the iterations are used up, and %s", evidence.Obstacle())
+	}
+	return judge.NotMet(protocol.ReasonIterations, "the iterations are used up, and %s", evidence.Obstacle())
+}
+
+func (l *loop) work(ctx context.Context, brief string) error {
+	changed, err := l.worker.work(ctx, brief)
+	if err != nil {
+		return err
+	}
+	l.progress.Iterations++
+	if l.progress.Idle++; changed {
+		l.progress.Idle = 0
+	}
+	return l.save()
+}

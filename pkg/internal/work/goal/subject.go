@@ -1,0 +1,76 @@
+package goal
+
+import (
+	"context"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+)
+
+// settleGrace bounds how long a cancelled goal goes on recording its tree.
+const settleGrace = time.Minute
+
+// subject is the goal's tree, with its change since the baseline. It implements judge.Subject.
+type subject struct {
+	*tree.History
+	tree       *tree.Tree
+	protection *protection
+	hasChecks  bool
+	// watchChecks is called before the checks run, and its result once the tree was recorded after them.
+	watchChecks func() (done func() error)
+}
+
+func (s *subject) Check(ctx context.Context, run func(judge.Guard) error) ([]string, error) {
+	if err := s.protection.restore(ctx); err != nil || !s.hasChecks {
+		return nil, err
+	}
+	written, done := s.Mark(), s.watchChecks()
+	if err := run(s.protection.guard); err != nil {
+		return nil, err
+	}
+	if err := s.Look(ctx); err != nil {
+		return nil, err
+	}
+	return written(), done()
+}
+
+func (s *subject) Tree() *tree.Tree { return s.tree }
+
+func (s *subject) Shell() judge.Shell { return s.tree.CheckShell() }
+
+func (s *subject) Untracked(paths []string) []string { return s.tree.Untracked(paths) }
+
+func (s *subject) Changes() (changes []judge.Change, known bool) {
+	for _, c := range s.Since(s.Baseline) {
+		changes = append(changes, judge.Change{Path: c.Path, Diff: func(context.Context) (string, error) { return s.tree.Snapshots.Diff(c) }})
+	}
+	return changes, true
+}
+
+// settle records the tree and puts the protected files back. It works after a
+// cancel too, since undo needs that record.
+func (s *subject) settle(ctx context.Context) error {
+	ctx, stop := outlast(ctx, settleGrace)
+	defer stop()
+	if err := s.Look(ctx); err != nil {
+		return err
+	}
+	return s.protection.restore(ctx)
+}
+
+// outlast returns a context that ends a grace period after ctx does, and never before.
+func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel()
+		case <-longer.Done():
+		}
+	})
+	return longer, func() {
+		stop()
+		cancel()
+	}
+}

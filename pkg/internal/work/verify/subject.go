@@ -1,0 +1,164 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+)
+
+// indexPath stands for git's index among the paths that were written.
+const indexPath = "git's index"
+
+// subject is the work tree or git's index, with its change since a revision. It
+// implements judge.Subject.
+type subject struct {
+	spec     *Spec
+	original *tree.Tree
+	ownFiles []string
+	// readsGit is false where the change is not known or not needed.
+	readsGit bool
+	// history is nil when it does not matter whether the tree stands still.
+	history *tree.History
+
+	// The fields below are renewed each time that the checks run.
+	repo    *tree.Repository
+	diff    *git.Diff
+	changed []string
+	patch   string
+	staged  []git.Entry
+	// fork holds what is staged, when the work tree differs from that.
+	fork *tree.Tree
+	// restagings counts the looks that found something else staged.
+	restagings int
+}
+
+func (s *subject) Check(ctx context.Context, run func(judge.Guard) error) ([]string, error) {
+	if s.close(); s.readsGit {
+		if err := s.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	written := s.Mark()
+	if err := run(nil); err != nil || !s.spec.HasChecks() {
+		return nil, err
+	}
+	err := s.Look(ctx)
+	return written(), err
+}
+
+// open reads the change, and readies the tree for the checks.
+func (s *subject) open(ctx context.Context) (err error) {
+	if s.repo, err = s.original.Repository(); err != nil {
+		return err
+	}
+	isOwn := within(s.ownFiles)
+	if s.spec.staged {
+		if err := s.forkStaged(ctx, isOwn); err != nil {
+			return err
+		}
+	}
+	base, err := s.repo.Base(ctx, s.spec.since)
+	if err != nil {
+		return err
+	}
+	s.diff, err = s.repo.Diff(ctx, base, s.spec.staged, func(path string) bool {
+		return isOwn(filepath.Join(s.original.Root, path)) || snapshot.Covers(s.spec.Exclude, path)
+	})
+	if err != nil {
+		return err
+	}
+	// Made now, the patch is of the tree that is about to be judged.
+	if s.changed = s.diff.Paths; s.spec.reports.Patch != "" {
+		s.patch, err = s.diff.Patch(ctx)
+	}
+	return err
+}
+
+// forkStaged makes a fork of what is staged, unless the work tree holds just that.
+func (s *subject) forkStaged(ctx context.Context, isOwn func(string) bool) (err error) {
+	if s.staged, err = s.repo.Staged(ctx); err != nil {
+		return err
+	}
+	if same, err := s.repo.TreeIsStaged(ctx, s.staged, isOwn); same || err != nil {
+		return err
+	}
+	entries, err := s.repo.Committable(ctx, s.staged)
+	if err == nil {
+		s.fork, err = s.original.Fork(ctx, tree.ForkOptions{Name: "staged", Entries: entries, Linked: true})
+	}
+	return err
+}
+
+func (s *subject) close() {
+	if s.fork != nil {
+		s.fork.Close()
+	}
+	if s.repo != nil {
+		s.repo.Close()
+	}
+	s.fork, s.repo = nil, nil
+}
+
+func (s *subject) Tree() *tree.Tree { return cmp.Or(s.fork, s.original) }
+
+func (s *subject) Shell() judge.Shell { return s.Tree().CheckShell() }
+
+func (s *subject) Changes() (changes []judge.Change, known bool) {
+	for _, path := range s.changed {
+		changes = append(changes, judge.Change{Path: path, Diff: func(ctx context.Context) (string, error) { return s.diff.Show(ctx, path) }})
+	}
+	return changes, s.readsGit
+}
+
+func (s *subject) Look(ctx context.Context) error {
+	if s.history == nil {
+		return nil
+	}
+	if err := s.history.Look(ctx); err != nil || !s.spec.staged {
+		return err
+	}
+	now, err := s.repo.StagedNow(ctx)
+	if err == nil && !git.SameEntries(now, s.staged) {
+		s.restagings++
+	}
+	return err
+}
+
+func (s *subject) Mark() func() []string {
+	if s.history == nil {
+		return func() []string { return nil }
+	}
+	inTree, restagings, forked := s.history.Mark(), s.restagings, s.fork != nil
+	return func() []string {
+		switch {
+		case s.restagings != restagings:
+			return []string{indexPath}
+		case forked: // what happens to the work tree does not reach a fork
+			return nil
+		}
+		return inTree()
+	}
+}
+
+func (s *subject) Untracked(paths []string) []string {
+	return slices.DeleteFunc(s.original.Untracked(paths), func(path string) bool { return path == indexPath })
+}
+
+// within returns a test of whether an absolute path is one of paths, or lies in one.
+func within(paths []string) func(string) bool {
+	for _, p := range paths {
+		if resolved, err := filepath.EvalSymlinks(p); err == nil {
+			paths = append(slices.Clip(paths), resolved)
+		}
+	}
+	return func(file string) bool {
+		return slices.ContainsFunc(paths, func(p string) bool { return locate.Holds(p, file) })
+	}
+}

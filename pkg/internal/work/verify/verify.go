@@ -1,0 +1,117 @@
+// Package verify judges a tree as it stands, and edits nothing.
+package verify
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/work/job"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+	"github.com/codepapr/codepapr/pkg/internal/work/report"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// Spec is a verification whose params make sense.
+type Spec struct {
+	judge.Criteria
+	staged  bool
+	since   string
+	reports protocol.Reports
+}
+
+// NewSpec checks the params of a verification. Its error is a *protocol.Error.
+func NewSpec(params protocol.VerifyParams) (*Spec, error) {
+	criteria, err := judge.NewCriteria(params.Claim, params.Criteria)
+	if err != nil {
+		return nil, err
+	}
+	if !criteria.HasChecks() && criteria.Objective == "" {
+		return nil, protocol.Errorf(protocol.ExitUsage, "there is nothing to verify").WithHint("give a claim, a --check, or both")
+	}
+	criteria.IsClaim, criteria.Verifier = true, criteria.Objective != ""
+	return &Spec{Criteria: criteria, staged: params.Staged, since: params.Since, reports: params.Reports}, nil
+}
+
+// Verification is one run of verify.
+type Verification struct {
+	job     *job.Job
+	spec    *Spec
+	judge   *judge.Judge
+	subject *subject
+}
+
+// New returns a verification that has not begun.
+func New(j *job.Job, spec *Spec) *Verification {
+	v := &Verification{job: j, spec: spec, judge: j.NewJudge(spec.Criteria), subject: &subject{spec: spec}}
+	v.judge.Subject = v.subject
+	return v
+}
+
+// Do runs the checks, and then judges the claim if there is one.
+func (v *Verification) Do(ctx context.Context) (*turn.Ending, error) {
+	v.job.Enter(protocol.PhaseStarted)
+	if err := v.openSubject(ctx); err != nil {
+		return nil, err
+	}
+	defer v.subject.close()
+	switch evidence, err := v.judge.Judge(ctx); {
+	case err != nil || evidence.Final != nil:
+		return evidence.Final, err
+	case evidence.Met:
+		return judge.Met(""), nil
+	case !evidence.ChecksPassed():
+		return judge.NotMet(protocol.ReasonChecks, "%s", evidence.Obstacle()), nil
+	default:
+		return judge.NotMet(protocol.ReasonVerifier, "%s", evidence.Obstacle()), nil
+	}
+}
+
+// openSubject does as little as the run needs: with checks alone, it neither asks git nor takes a snapshot.
+func (v *Verification) openSubject(ctx context.Context) (err error) {
+	spec, s, t := v.spec, v.subject, v.job.Run.Tree
+	s.original, s.ownFiles = t, v.job.OwnFiles()
+	needsGit := spec.staged || spec.since != "" || spec.reports.Patch != ""
+	if needsGit || spec.Verifier || spec.reports != (protocol.Reports{}) {
+		switch s.readsGit = git.Top(t.Root) != ""; {
+		case s.readsGit:
+		case needsGit:
+			return protocol.Errorf(protocol.ExitUsage, "--staged, --since and --patch need a git repository, and %s is in none", t.Root)
+		default:
+			v.job.Warn("there is no git repository here, so what has changed is not known")
+		}
+	}
+	if !spec.Verifier {
+		return nil
+	}
+	// A claim holds only for a tree that stood still from before the checks until after the verdict.
+	if caller := t.Caller; !caller.ChoseDir && locate.IsHomeOrTop(caller.Dir, caller.Env) {
+		return protocol.Errorf(protocol.ExitUsage, "judging a claim would record every file in %s", caller.Dir).WithHint("name the project with -C DIR")
+	}
+	s.history, err = t.Record(ctx, snapshot.Scope{Exclude: spec.Exclude, ExcludeFiles: s.ownFiles}, "")
+	return err
+}
+
+// Conclude writes the reports, also when Do was never called, and returns the ending.
+func (v *Verification) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
+	return v.job.WriteReports(ending, v.spec.Criteria, took, report.Outcome{
+		Kind: protocol.KindVerify, Record: v.record(v.job.Run.Closing(ending, turn.Mark{})),
+		Patch: func(w io.Writer) error {
+			_, err := io.WriteString(w, v.subject.patch)
+			return err
+		},
+	})
+}
+
+// Record returns the closing record.
+func (v *Verification) Record(closing protocol.Closing) protocol.Payload {
+	return protocol.VerifyFinished(v.record(closing))
+}
+
+func (v *Verification) record(closing protocol.Closing) protocol.GoalFinished {
+	return v.job.Record(closing, v.judge.Evidence(), v.subject.changed)
+}
