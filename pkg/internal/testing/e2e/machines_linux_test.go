@@ -50,8 +50,15 @@ func TestSandboxOnOtherMachines(t *testing.T) {
 		cmd.Env = []string{envBinary + "=" + tools.binary, envLevel + "=" + level, "GOROOT=" + tools.goRoot}
 		if ordinary {
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-			// .ci/packages checks this PATH. The cache is kept between runs, since Go takes long to fill it.
-			cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin:/usr/local/bin", "GOCACHE=/tmp/codepapr-e2e-cache-"+strconv.Itoa(nobody))
+			// The cache is kept between runs, since Go takes long to fill it. A confined go could not create it.
+			cache := "/tmp/codepapr-e2e-cache-" + strconv.Itoa(nobody)
+			mkdir := exec.Command("mkdir", "-p", cache)
+			mkdir.SysProcAttr = cmd.SysProcAttr
+			if output, err := mkdir.CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, output)
+			}
+			// .ci/packages checks for the programs on this PATH.
+			cmd.Env = append(cmd.Env, "PATH=/usr/bin:/bin:/usr/local/bin", "GOCACHE="+cache)
 		} else {
 			cmd.Env = append(cmd.Env, "PATH="+os.Getenv("PATH"), "GOCACHE="+tools.goCache, "RUSTUP_HOME="+rustupHome())
 		}
