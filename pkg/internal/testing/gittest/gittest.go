@@ -65,7 +65,7 @@ func (p Project) Touch(names ...string) {
 // Git runs git in Root, and returns its standard output.
 func (p Project) Git(args ...string) string {
 	p.T.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com"}, args...)...)
+	cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "gc.auto=0"}, args...)...)
 	cmd.Dir, cmd.Env = p.Root, p.Env()
 	out, err := cmd.Output()
 	if err != nil {
