@@ -44,11 +44,12 @@ func EndingOf(err error) *Ending {
 	if err == nil {
 		return &Ending{Status: protocol.StatusCompleted}
 	}
-	if ending, ok := errors.AsType[*Ending](err); ok {
-		return ending
-	}
+	// A budget that ran out comes first, also when the cleanup after it failed too.
 	if over, ok := errors.AsType[*router.OverBudget](err); ok {
 		return Exhausted(over.Reason, over.Hint, "%s", over.Message)
+	}
+	if ending, ok := errors.AsType[*Ending](err); ok {
+		return ending
 	}
 	if errors.Is(err, agent.ErrLoop) {
 		return Exhausted(protocol.ReasonLoop, "", "%v", err)

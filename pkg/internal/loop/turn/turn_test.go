@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
+	"github.com/codepapr/codepapr/pkg/internal/loop/router"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
@@ -104,5 +106,13 @@ func TestNeedsLimitTheSettings(t *testing.T) {
 		if got.Timeout != c.timeout || got.Mode != c.mode || !slices.Equal(warnings, c.warnings) {
 			t.Errorf("%s: timeout %v, mode %s, warnings %q", name, got.Timeout, got.Mode, warnings)
 		}
+	}
+}
+
+func TestABudgetEndsTheRunEvenIfTheCleanupFailsToo(t *testing.T) {
+	cleanup := &Ending{Status: protocol.StatusNotMet, ExitCode: protocol.ExitNotMet}
+	got := EndingOf(errors.Join(&router.OverBudget{Reason: protocol.ReasonTokens}, cleanup))
+	if got.Status != protocol.StatusExhausted || got.ExitCode != protocol.ExitBudget {
+		t.Errorf("got %+v", *got)
 	}
 }

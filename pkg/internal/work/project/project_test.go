@@ -18,6 +18,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
+	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -37,7 +38,7 @@ func newBench(t *testing.T, replies string) *bench {
 	b.check(err)
 	env := []string{"HOME=" + t.TempDir(), "CODEPAPR_SANDBOX=off", "CODEPAPR_MODEL=m", "CODEPAPR_BASE_URL=" + b.model.URL()}
 	b.client.Caller = protocol.Caller{Dir: root, Env: env}
-	folder := &Folder{Workspace: locate.Workspace{Root: root}, RunEnded: func() {}}
+	folder := &Folder{Workspace: locate.Workspace{Root: root}, RunEnded: func() {}, Lost: func(*State) {}}
 	b.State, err = folder.State()
 	b.check(err)
 	t.Cleanup(func() {
@@ -184,5 +185,16 @@ func TestOnlyOneOfTwoCallersResumesAGoal(t *testing.T) {
 	refusal, _ := errors.AsType[*protocol.Error](errors.Join(failures...))
 	if !slices.Contains(failures, nil) || refusal == nil || refusal.ExitCode != protocol.ExitBusy {
 		t.Errorf("got %v", failures)
+	}
+}
+
+func TestARunThatWasPreparedInALostStateIsRefusedAsClosed(t *testing.T) {
+	b := newBench(t, "")
+	r := b.prepareTurn(true)
+	b.check(os.RemoveAll(b.folder.Workspace.StateDir()))
+	_, err := b.folder.State()
+	b.check(err)
+	if err := r.Launch(t.Context(), buggyAttendant{}); !errors.Is(err, schedule.ErrClosed) {
+		t.Errorf("got %v", err)
 	}
 }

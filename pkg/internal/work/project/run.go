@@ -99,6 +99,10 @@ func (r *Run) Launch(client context.Context, attendant Attendant) (err error) {
 			r.task.discard()
 		}
 	}()
+	// The state may have been replaced, and its store closed, while the run was prepared.
+	if r.state.folder.current.Load() != r.state {
+		return schedule.ErrClosed
+	}
 	session, err := r.state.lockForRun(r.params)
 	if err != nil {
 		return err
