@@ -12,6 +12,9 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
+	"github.com/codepapr/codepapr/pkg/internal/work/goal"
+	"github.com/codepapr/codepapr/pkg/internal/work/job"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -45,9 +48,12 @@ type Run struct {
 	loop      *turn.Run
 	queue     schedule.Queue
 	task      task
-
 	attendant Attendant
 	scheduled *schedule.Run
+	// job is nil in a turn.
+	job *job.Job
+	// resumes is the run of the goal that this one goes on from, or nil.
+	resumes *store.Run
 	// progress is nil until a goal or verification has entered its first phase.
 	progress atomic.Pointer[progress]
 }
@@ -59,18 +65,12 @@ type progress struct {
 
 // task is what differs between the kinds of run.
 type task interface {
-	// admit may refuse the run, under its session's state lock, before it is stored.
-	admit(sessionID string) error
-	// save stores what belongs beside the run's row.
-	save() error
-	// discard frees a task whose run was not launched.
-	discard()
-	// do returns an ending or an error.
-	do(ctx context.Context) (*turn.Ending, error)
-	// conclude may change the ending. It is called even when do was not.
-	conclude(*turn.Ending) *turn.Ending
-	// record returns the closing record.
-	record(protocol.Closing) protocol.Payload
+	// Do returns an ending or an error.
+	Do(ctx context.Context) (*turn.Ending, error)
+	// Conclude may change the ending. It is called even when Do was not.
+	Conclude(ending *turn.Ending, took time.Duration) *turn.Ending
+	// Record returns the closing record.
+	Record(protocol.Closing) protocol.Payload
 }
 
 // NewID returns a random ID that starts with kind.
@@ -95,8 +95,8 @@ func (r *Run) State() *State { return r.state }
 // that, the end of client cancels it, with client's cause as its ending.
 func (r *Run) Launch(client context.Context, attendant Attendant) (err error) {
 	defer func() {
-		if err != nil {
-			r.task.discard()
+		if err != nil && r.job != nil {
+			r.job.Reports.Close()
 		}
 	}()
 	// The state may have been replaced, and its store closed, while the run was prepared.
@@ -108,7 +108,7 @@ func (r *Run) Launch(client context.Context, attendant Attendant) (err error) {
 		return err
 	}
 	defer session.Unlock()
-	if err := r.task.admit(session.ID); err != nil {
+	if err := r.checkResumed(session.ID); err != nil {
 		return err
 	}
 	r.row.SessionID, r.attendant = session.ID, attendant
@@ -160,8 +160,13 @@ func (r *Run) Open(scheduled *schedule.Run) error {
 		return err
 	}
 	r.scheduled = scheduled
-	if err := r.task.save(); err != nil {
-		scheduled.Cancel(turn.Interrupted("the run could not be stored: %v", err))
+	if r.job != nil {
+		r.job.SessionID = r.row.SessionID
+	}
+	if g, isGoal := r.task.(*goal.Goal); isGoal {
+		if err := g.Save(); err != nil {
+			scheduled.Cancel(turn.Interrupted("the run could not be stored: %v", err))
+		}
 	}
 	r.attendant.Follow(r.row.SessionID)
 	return nil
@@ -170,7 +175,7 @@ func (r *Run) Open(scheduled *schedule.Run) error {
 // Do implements schedule.Work.
 func (r *Run) Do(ctx context.Context) error {
 	closing := r.loop.Closing(r.work(ctx), turn.Mark{})
-	r.status, r.record = closing.Status, r.task.record(closing)
+	r.status, r.record = closing.Status, r.task.Record(closing)
 	return nil
 }
 
@@ -186,12 +191,12 @@ func (r *Run) work(ctx context.Context) (ending *turn.Ending) {
 	}
 	if err == nil {
 		// Contained here, so that a goal still gets its reports and its rollback.
-		err = r.state.folder.Contain(r.row.ID, func() (err error) { ending, err = r.task.do(ctx); return err })
+		err = r.state.folder.Contain(r.row.ID, func() (err error) { ending, err = r.task.Do(ctx); return err })
 	}
 	if err != nil {
 		ending = endingOf(ctx, err)
 	}
-	return r.task.conclude(ending)
+	return r.task.Conclude(ending, time.Since(r.row.Started))
 }
 
 // endingOf puts a failure down to the context's cause, once there is one.
@@ -235,8 +240,12 @@ func (r *storedRun) Close(panicked error) (err error) {
 
 // bareRecord is the closing record of a run of which only its row is left.
 func bareRecord(row *store.Run, closing protocol.Closing) protocol.Payload {
-	if row.Kind == protocol.KindTurn {
+	finished := (&job.Job{ID: row.ID}).Record(closing, judge.Evidence{}, nil)
+	switch row.Kind {
+	case protocol.KindTurn:
 		return protocol.TurnFinished{TurnID: row.ID, Closing: closing}
+	case protocol.KindVerify:
+		return protocol.VerifyFinished(finished)
 	}
-	return bareGoalRecord(row, closing)
+	return finished
 }

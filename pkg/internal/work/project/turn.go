@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
@@ -39,17 +40,14 @@ type turnTask struct {
 	answer string
 }
 
-func (t *turnTask) admit(string) error                        { return nil }
-func (t *turnTask) save() error                               { return nil }
-func (t *turnTask) discard()                                  {}
-func (t *turnTask) conclude(ending *turn.Ending) *turn.Ending { return ending }
+func (t *turnTask) Conclude(ending *turn.Ending, _ time.Duration) *turn.Ending { return ending }
 
-func (t *turnTask) do(ctx context.Context) (_ *turn.Ending, err error) {
+func (t *turnTask) Do(ctx context.Context) (_ *turn.Ending, err error) {
 	t.answer, err = t.run.loop.Turn(ctx, t.run.scheduled.Conversation(), t.input)
 	return turn.EndingOf(nil), err
 }
 
-func (t *turnTask) record(closing protocol.Closing) protocol.Payload {
+func (t *turnTask) Record(closing protocol.Closing) protocol.Payload {
 	finished := protocol.TurnFinished{TurnID: t.input.TurnID, Closing: closing, Text: t.answer}
 	if t.input.Schema != nil && closing.Status == protocol.StatusCompleted {
 		finished.JSON, _ = t.input.Schema.Check(t.answer) // the turn completed because it fits
@@ -66,9 +64,9 @@ type childTurn struct {
 	failure error
 }
 
-// takeChildTurn returns once the turn has ended. ctx derives from r's own, and r
-// holds the session's turn lock.
-func (r *Run) takeChildTurn(ctx context.Context, text string) error {
+// TakeTurn implements goal.Session, and returns once the turn has ended. ctx
+// derives from r's own, and r holds the session's turn lock.
+func (r *Run) TakeTurn(ctx context.Context, text string) error {
 	row := store.Run{ID: NewID(protocol.KindTurn), RootID: r.row.ID, SessionID: r.row.SessionID, Kind: protocol.KindTurn}
 	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, text: text}
 	child, err := func() (*schedule.Run, error) {
