@@ -86,11 +86,10 @@ func (b *Builder) browser(t *tree.Tree, sessionID string) *browser.Client {
 	return &browser.Client{Pool: &b.Pools.Browsers, Session: sessionID, Dir: t.Caller.Dir, Timeout: b.Settings.Web.Timeout, Launch: launch}
 }
 
-// Tools returns the tools that the filter allows, working on env in t, followed
-// by extra, which no filter applies to. ConnectMCP must have succeeded.
-func (b *Builder) Tools(t *tree.Tree, env *tools.Env, extra ...tools.Tool) Set {
+// Tools returns the tools that the filter allows, working on env in t. ConnectMCP must have succeeded.
+func (b *Builder) Tools(t *tree.Tree, env *tools.Env) Set {
 	all := slices.Concat(tools.BuiltIn(env), clientSet(b.ClientTools, b.CallClient), b.mcp.tools(t, env))
-	return all.Where(b.Allows).with(extra).masked(t.Mask)
+	return all.Where(b.Allows).masked(t.Mask)
 }
 
 // ConnectMCP opens the MCP servers whose tools the run may be offered, unless

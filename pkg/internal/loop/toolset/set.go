@@ -20,10 +20,10 @@ import (
 type Set []tools.Tool
 
 // Inspecting returns the tools with which the planner and the verifier look at
-// t, followed by extra. They cannot ask the user for anything.
-func Inspecting(t *tree.Tree, extra ...tools.Tool) Set {
+// t, and the one that ends their work. They cannot ask the user for anything.
+func Inspecting(t *tree.Tree, final tools.Tool) Set {
 	builtIn := Set(tools.BuiltIn(&tools.Env{Files: t.Files, Vars: t.Caller.Env}))
-	return builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }).with(extra).masked(t.Mask)
+	return append(builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }), final).masked(t.Mask)
 }
 
 // Has reports whether the set has a tool of that name.
@@ -63,18 +63,6 @@ func (s Set) ForAgent() []agent.Tool {
 		plain[i] = tool.Tool
 	}
 	return plain
-}
-
-// with adds tools that are for this agent only. Their names are not reserved, so
-// a client's tool of the same name keeps its place.
-func (s Set) with(extra []tools.Tool) Set {
-	s = slices.Clone(s)
-	for _, tool := range extra {
-		if tool.WorkerOnly = true; !s.Has(tool.Name) {
-			s = append(s, tool)
-		}
-	}
-	return s
 }
 
 // masked is the one step at which secrets are taken out of tools' results.

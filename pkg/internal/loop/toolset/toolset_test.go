@@ -28,10 +28,10 @@ func declare(t *testing.T, declared ...protocol.AppTool) []ClientTool {
 }
 
 // build returns the worker's tools in a tree that has no files.
-func build(b *Builder, keys []string, extra ...tools.Tool) Set {
-	t := &tree.Tree{Config: tree.Config{Secrets: shell.Secrets{Keys: keys}}}
+func build(b *Builder) Set {
+	t := new(tree.Tree)
 	toolEnv := b.Env(t, "s")
-	return b.Tools(t, &toolEnv, extra...)
+	return b.Tools(t, &toolEnv)
 }
 
 func TestSelection(t *testing.T) {
@@ -65,7 +65,7 @@ func TestSelection(t *testing.T) {
 	} {
 		settings := NarrowToApp(c.settings, c.app)
 		client := declare(t, protocol.AppTool{Name: "lookup", ReadOnly: true}, protocol.AppTool{Name: "save"})
-		got := strings.Join(build(&Builder{Filter: Filter{&settings, c.app}, ClientTools: client, Pools: new(servers.Pools)}, nil).Names(), " ")
+		got := strings.Join(build(&Builder{Filter: Filter{&settings, c.app}, ClientTools: client, Pools: new(servers.Pools)}).Names(), " ")
 		if runtime.GOOS == "windows" {
 			c.want = strings.ReplaceAll(c.want, "browser ", "")
 		}
@@ -89,18 +89,6 @@ func TestNamesAreChecked(t *testing.T) {
 	}
 }
 
-func TestExtraToolsPassTheFilterAndYieldToTheClients(t *testing.T) {
-	b := &Builder{
-		Filter:      Filter{Settings: &config.Settings{Mode: protocol.ModeAgent, Tools: []string{"lookup"}}},
-		ClientTools: declare(t, protocol.AppTool{Name: "lookup", Description: "the client's"}), Pools: new(servers.Pools),
-	}
-	clash := tools.Plan(nil)
-	clash.Name = "lookup"
-	if set := build(b, nil, clash, tools.Plan(nil)); len(set) != 2 || set[0].Description != "the client's" || set[1].Name != "plan" || !set[1].WorkerOnly {
-		t.Errorf("got %+v", set)
-	}
-}
-
 func TestResultsAreMaskedBeforeTheyAreShortened(t *testing.T) {
 	const treeSecret, ownSecret = "tree-secret-0123456789", "own-secret-0123456789"
 	var shortened string
@@ -109,8 +97,8 @@ func TestResultsAreMaskedBeforeTheyAreShortened(t *testing.T) {
 	tool.Run = func(context.Context, json.RawMessage) (agent.Result, error) {
 		return agent.Result{Text: treeSecret + " and " + ownSecret}, failure
 	}
-	b := &Builder{Filter: Filter{Settings: &config.Settings{Tools: []string{"none"}}}, Pools: new(servers.Pools)}
-	result, err := build(b, []string{treeSecret}, tool)[0].Run(t.Context(), nil)
+	keyed := &tree.Tree{Config: tree.Config{Secrets: shell.Secrets{Keys: []string{treeSecret}}}}
+	result, err := Set{tool}.masked(keyed.Mask)[0].Run(t.Context(), nil)
 	if shortened != "[masked] and [masked]" || result.Text != "short" || !errors.Is(err, failure) {
 		t.Errorf("%q became %q, with %v", shortened, result.Text, err)
 	}

@@ -29,14 +29,13 @@ type Advisers struct {
 	events            observer
 }
 
-// Plan asks the planner for steps, and offers it extra beside its usual tools.
-// There are no steps when it gives no plan.
-func (a *Advisers) Plan(ctx context.Context, t *tree.Tree, brief string, extra ...tools.Tool) ([]string, error) {
+// Plan asks the planner for steps. There are none when it gives no plan.
+func (a *Advisers) Plan(ctx context.Context, t *tree.Tree, brief string) ([]string, error) {
 	var steps []string
 	planner := sideAgent{
 		Agent: agent.Agent{Name: "planner", MaxRounds: plannerRounds}, route: a.planner,
 		system: prompt.Planner + newBootstrap(ctx, t, a.settings, a.events.Warn).String(),
-		tools:  toolset.Inspecting(t, append([]tools.Tool{tools.Plan(&steps)}, extra...)...),
+		tools:  toolset.Inspecting(t, tools.Plan(&steps)),
 	}
 	if budget := a.settings.MaxRounds; budget > 0 {
 		// A planner that gets nowhere must leave most of the run's requests to the worker.

@@ -12,7 +12,6 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/router"
-	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
@@ -66,26 +65,6 @@ func TestATurnWorksInTheTreeThatItIsGiven(t *testing.T) {
 	_, inWorkspace := os.Stat(filepath.Join(r.Root, "made"))
 	if inFork != nil || inWorkspace == nil {
 		t.Errorf("in the fork: %v; in the workspace: %v", inFork, inWorkspace)
-	}
-}
-
-func TestExtraToolsAreForTheWorkerAndThePlannerOnly(t *testing.T) {
-	r := begin(t, `
-{"role":"planner","calls":[{"name":"verdict","input":{"met":false,"reason":"planner"}}]}
-{"calls":[{"name":"task","input":{"agent":"explore","prompt":"look"}}]}
-{"role":"explore","calls":[{"name":"verdict","input":{"met":false,"reason":"explore"}}]}
-{"role":"explore","text":"Nothing."}
-{"calls":[{"name":"verdict","input":{"met":false,"reason":"worker"}}]}`)
-	var planners, workers *protocol.Verdict
-	_, err := r.Plan(t.Context(), r.Tree, "plan", tools.Verdict(&planners))
-	check(t, err)
-	_, err = r.Turn(t.Context(), &Session{ID: "s"}, Input{TurnID: "r", Text: "go", Tools: []tools.Tool{tools.Verdict(&workers)}})
-	check(t, err)
-	if planners == nil || planners.Reason != "planner" || workers == nil || workers.Reason != "worker" {
-		t.Errorf("the planner gave %+v, and the worker %+v", planners, workers)
-	}
-	if denied := r.Closing(EndingOf(nil), Mark{}).Denied; len(denied) != 1 || denied[0].Agent != "explore" {
-		t.Errorf("denied: %+v", denied)
 	}
 }
 
