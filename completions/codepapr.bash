@@ -13,11 +13,11 @@ _codepapr_command() {
 		;;
 	'codepapr goal')
 		commands='' argument=''
-		flags=' --check --match --check-timeout --exclude --max-iterations --if-failing --no-plan --no-verifier --protect --rollback --resume --patch --junit --summary -m --model --base-url --wire --verifier-model --fast-model --fallback-model --temperature --top-p --effort --context-window --retries --record --timeout --token-budget --max-cost --max-rounds --trust --mode --system --no-memory --tools --sandbox --add-dir --allow-read --allow-socket --no-network --pass-env --check-env --allow --on-ask -s --session --last --detach --fail-if-busy -C --format --get --help'
+		flags=' --check --match --check-timeout --exclude --strict --setup --may-edit --repeat --test-report --fail-before --hidden --max-iterations --if-failing --no-plan --no-verifier --protect --rollback --resume --patch --junit --summary -m --model --base-url --wire --verifier-model --fast-model --fallback-model --temperature --top-p --effort --context-window --retries --record --timeout --token-budget --max-cost --max-rounds --trust --mode --system --no-memory --tools --sandbox --add-dir --allow-read --allow-socket --no-network --pass-env --check-env --allow --on-ask -s --session --last --detach --fail-if-busy -C --format --get --help'
 		;;
 	'codepapr verify')
 		commands='' argument=''
-		flags=' --check --match --check-timeout --exclude --staged --since --patch --junit --summary -m --model --base-url --wire --verifier-model --fast-model --fallback-model --temperature --top-p --effort --context-window --retries --record --timeout --token-budget --max-cost --max-rounds --trust --mode --system --no-memory --tools --sandbox --add-dir --allow-read --allow-socket --no-network --pass-env --check-env --allow --on-ask -s --session --last --detach --fail-if-busy -C --format --get --help'
+		flags=' --check --match --check-timeout --exclude --strict --setup --may-edit --repeat --test-report --fail-before --hidden --staged --since --patch --junit --summary -m --model --base-url --wire --verifier-model --fast-model --fallback-model --temperature --top-p --effort --context-window --retries --record --timeout --token-budget --max-cost --max-rounds --trust --mode --system --no-memory --tools --sandbox --add-dir --allow-read --allow-socket --no-network --pass-env --check-env --allow --on-ask -s --session --last --detach --fail-if-busy -C --format --get --help'
 		;;
 	'codepapr events')
 		commands='' argument=''
@@ -216,6 +216,11 @@ _codepapr_value() {
 	--match) offer='' ;;
 	--check-timeout) offer='' ;;
 	--exclude) offer='' ;;
+	--setup) offer='' ;;
+	--may-edit) offer='' ;;
+	--repeat) offer='' ;;
+	--test-report) offer='' ;;
+	--hidden) offer='@folders' ;;
 	--max-iterations) offer='' ;;
 	--protect) offer='' ;;
 	--patch) offer='@files' ;;
@@ -223,7 +228,7 @@ _codepapr_value() {
 	--summary) offer='@files' ;;
 	--since) offer='' ;;
 	--after) offer='' ;;
-	--type) offer='turn/started text reasoning tool-start tool-end turn/retry turn/finished goal-progress check-finished goal-finished verify-finished warning context-compacted context-pruned permission-request question-request mcp-confirm-request interaction-resolved removed' ;;
+	--type) offer='turn/started text reasoning tool-start tool-end turn/retry turn/finished goal-progress check-finished proof-finished goal-finished verify-finished warning context-compacted context-pruned permission-request question-request mcp-confirm-request interaction-resolved removed' ;;
 	--min-tokens) offer='' ;;
 	--limit) offer='' ;;
 	--older-than) offer='' ;;

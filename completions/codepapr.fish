@@ -77,6 +77,13 @@ function __codepapr_command --argument-names command part
             set -a flags --match\t'the checks\' joined output must match the regular expression RE'
             set -a flags --check-timeout\t'fail a check after D'
             set -a flags --exclude\t'leave files that match GLOB out of the change; may be repeated'
+            set -a flags --strict\t'demand proof that the patch alone makes the checks pass'
+            set -a flags --setup\t'prepare each private copy with the shell command CMD, in place of the ignored files; may be repeated'
+            set -a flags --may-edit\t'let the change edit the tests or build files that match GLOB; may be repeated'
+            set -a flags --repeat\t'the checks must pass N times running on the copy'
+            set -a flags --test-report\t'lose no test from the JUnit files that match GLOB, which the checks write; may be repeated'
+            set -a flags --fail-before\t'demand a test that fails without the change to the code'
+            set -a flags --hidden\t'the checks must also pass with the held-out files in DIR laid over the copy'
             set -a flags --max-iterations\t'give up after N worker turns'
             set -a flags --if-failing\t'do nothing when the checks pass already'
             set -a flags --no-plan\t'start work without a plan'
@@ -132,6 +139,13 @@ function __codepapr_command --argument-names command part
             set -a flags --match\t'the checks\' joined output must match the regular expression RE'
             set -a flags --check-timeout\t'fail a check after D'
             set -a flags --exclude\t'leave files that match GLOB out of the change; may be repeated'
+            set -a flags --strict\t'demand proof that the patch alone makes the checks pass'
+            set -a flags --setup\t'prepare each private copy with the shell command CMD, in place of the ignored files; may be repeated'
+            set -a flags --may-edit\t'let the change edit the tests or build files that match GLOB; may be repeated'
+            set -a flags --repeat\t'the checks must pass N times running on the copy'
+            set -a flags --test-report\t'lose no test from the JUnit files that match GLOB, which the checks write; may be repeated'
+            set -a flags --fail-before\t'demand a test that fails without the change to the code'
+            set -a flags --hidden\t'the checks must also pass with the held-out files in DIR laid over the copy'
             set -a flags --staged\t'judge what git\'s index holds, in place of the tree'
             set -a flags --since\t'judge the change since the revision REF'
             set -a flags --patch\t'write the change to FILE, for git apply'
@@ -618,6 +632,16 @@ function __codepapr_value --argument-names flag
             echo ''
         case --exclude
             echo ''
+        case --setup
+            echo ''
+        case --may-edit
+            echo ''
+        case --repeat
+            echo ''
+        case --test-report
+            echo ''
+        case --hidden
+            echo '@folders'
         case --max-iterations
             echo ''
         case --protect
@@ -633,7 +657,7 @@ function __codepapr_value --argument-names flag
         case --after
             echo ''
         case --type
-            echo 'turn/started text reasoning tool-start tool-end turn/retry turn/finished goal-progress check-finished goal-finished verify-finished warning context-compacted context-pruned permission-request question-request mcp-confirm-request interaction-resolved removed'
+            echo 'turn/started text reasoning tool-start tool-end turn/retry turn/finished goal-progress check-finished proof-finished goal-finished verify-finished warning context-compacted context-pruned permission-request question-request mcp-confirm-request interaction-resolved removed'
         case --min-tokens
             echo ''
         case --limit

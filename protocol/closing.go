@@ -26,6 +26,10 @@ const (
 	ReasonChecks     = "checks"
 	ReasonVerifier   = "verifier"
 	ReasonSchema     = "schema"
+	ReasonBlocked    = "blocked"
+	ReasonUnproven   = "unproven"
+	ReasonFlaky      = "flaky"
+	ReasonHidden     = "hidden"
 
 	ReasonUsage = "usage" // ExitUsage
 
@@ -103,6 +107,12 @@ type GoalFinished struct {
 	Changed []string `json:"changed"`
 	// RolledBack lists those of them that were put back.
 	RolledBack []string `json:"rolledBack,omitempty"`
+	// Text is the worker's last message, or why it gave up.
+	Text string `json:"text"`
+	// Warnings holds the message of each warning event of the run.
+	Warnings []string `json:"warnings"`
+	// Evidence is absent from the record of a run whose host was killed.
+	Evidence *Evidence `json:"evidence,omitempty"`
 }
 
 // VerifyFinished closes a verification.

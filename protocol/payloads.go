@@ -13,6 +13,7 @@ const (
 	EventTurnFinished   = "turn/finished"
 	EventGoalProgress   = "goal-progress"
 	EventCheckFinished  = "check-finished"
+	EventProofFinished  = "proof-finished"
 	EventGoalFinished   = "goal-finished"
 	EventVerifyFinished = "verify-finished"
 	EventWarning        = "warning"
@@ -48,6 +49,8 @@ func newPayload(eventType string) Payload {
 		return new(GoalProgress)
 	case EventCheckFinished:
 		return new(CheckFinished)
+	case EventProofFinished:
+		return new(ProofFinished)
 	case EventGoalFinished:
 		return new(GoalFinished)
 	case EventVerifyFinished:
@@ -122,6 +125,7 @@ const (
 	PhasePlan    = "plan"
 	PhaseWork    = "work"
 	PhaseVerify  = "verify"
+	PhaseProve   = "prove"
 )
 
 // GoalProgress says that a goal or a verification enters a phase. Iteration is
@@ -130,6 +134,8 @@ type GoalProgress struct {
 	GoalID    string `json:"goalId"`
 	Iteration int    `json:"iteration"`
 	Phase     string `json:"phase"`
+	// Proof names the proof that begins, in PhaseProve.
+	Proof string `json:"proof,omitempty"`
 }
 
 // CheckFinished reports one check as soon as it has run.
@@ -137,6 +143,13 @@ type CheckFinished struct {
 	GoalID    string `json:"goalId"`
 	Iteration int    `json:"iteration"`
 	CheckResult
+}
+
+// ProofFinished reports one proof as soon as it has been tried.
+type ProofFinished struct {
+	GoalID    string `json:"goalId"`
+	Iteration int    `json:"iteration"`
+	Proof
 }
 
 // Warning is something that the user should know and that stops nothing.
@@ -153,6 +166,7 @@ func (TurnRetry) EventType() string      { return EventTurnRetry }
 func (TurnFinished) EventType() string   { return EventTurnFinished }
 func (GoalProgress) EventType() string   { return EventGoalProgress }
 func (CheckFinished) EventType() string  { return EventCheckFinished }
+func (ProofFinished) EventType() string  { return EventProofFinished }
 func (GoalFinished) EventType() string   { return EventGoalFinished }
 func (VerifyFinished) EventType() string { return EventVerifyFinished }
 func (Warning) EventType() string        { return EventWarning }

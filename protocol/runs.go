@@ -64,6 +64,22 @@ type Criteria struct {
 	CheckTimeout Duration `json:"checkTimeout,omitempty"`
 	// Exclude holds globs, from the workspace, of files that are no part of the change.
 	Exclude []string `json:"exclude,omitempty"`
+
+	// Strict demands the proofs that the patch alone makes the checks pass. Left
+	// out, it is on when any field below is set, and else up to the setting strict.
+	Strict *bool `json:"strict,omitempty"`
+	// Setup holds shell commands that prepare each private copy, which then gets no ignored files.
+	Setup []string `json:"setup,omitempty"`
+	// MayEdit holds globs, from the workspace, of the tests and build files that the objective is to change.
+	MayEdit []string `json:"mayEdit,omitempty"`
+	// Repeat is how many times running the checks must pass on the copy; 1 unless set.
+	Repeat int `json:"repeat,omitempty"`
+	// TestReports holds globs, from the workspace, of the JUnit files that the checks write.
+	TestReports []string `json:"testReport,omitempty"`
+	// FailBefore demands that the checks fail without the change to the code.
+	FailBefore bool `json:"failBefore,omitempty"`
+	// Hidden is a folder outside the workspace, whose files are laid over a copy for a last run of the checks.
+	Hidden string `json:"hidden,omitempty"`
 }
 
 // Reports name files that are written whatever the outcome. Relative paths

@@ -28,6 +28,14 @@ func switchFlag(name, usage string, to *bool) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, Destination: to}
 }
 
+// optionalSwitchFlag tells --NAME=false from a flag that was not given.
+func optionalSwitchFlag(name, usage string, to **bool) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, Action: func(_ *cli.Context, on bool) error {
+		*to = &on
+		return nil
+	}}
+}
+
 func textFlag(name, usage string, to *string, aliases ...string) *cli.StringFlag {
 	return &cli.StringFlag{Name: name, Aliases: aliases, Usage: usage, Destination: to}
 }

@@ -112,6 +112,13 @@ func criteriaFlags(to *protocol.Criteria) []cli.Flag {
 		nonEmpty(textFlag("match", "the checks' joined output must match the regular expression `RE`", &to.Match)),
 		durationFlag("check-timeout", "fail a check after `D` (default: 10m)", &to.CheckTimeout),
 		listFlag("exclude", "leave files that match `GLOB` out of the change", &to.Exclude),
+		optionalSwitchFlag("strict", "demand proof that the patch alone makes the checks pass (default: CODEPAPR_STRICT)", &to.Strict),
+		listFlag("setup", "prepare each private copy with the shell command `CMD`, in place of the ignored files", &to.Setup),
+		listFlag("may-edit", "let the change edit the tests or build files that match `GLOB`", &to.MayEdit),
+		countFlag("repeat", "the checks must pass `N` times running on the copy (default: 1)", 1, func(n int) { to.Repeat = n }),
+		listFlag("test-report", "lose no test from the JUnit files that match `GLOB`, which the checks write", &to.TestReports),
+		switchFlag("fail-before", "demand a test that fails without the change to the code", &to.FailBefore),
+		nonEmpty(textFlag("hidden", "the checks must also pass with the held-out files in `DIR` laid over the copy", &to.Hidden)),
 	}
 }
 

@@ -25,6 +25,8 @@ type Settings struct {
 	Record   string
 	Trust    bool
 	NoMemory bool
+	// Strict applies to a goal or a verification whose criteria do not decide it.
+	Strict bool
 	// ExploreMaxDepth bounds the nesting of subagents. The worker has depth 0.
 	ExploreMaxDepth int
 	// Tools is empty for the default set.
@@ -137,6 +139,7 @@ func (s *Settings) table(o protocol.Options, caller protocol.Caller) []setting {
 		{key: "explore_max_depth", fallback: "1", set: count(&s.ExploreMaxDepth)},
 		{key: "tools", given: strings.Join(o.Tools, ","), set: commaList(&s.Tools)},
 		{key: "allow", given: listText(o.Allow), set: globs(&s.Allow), risky: always, addsUp: true},
+		{key: "strict", set: boolean(&s.Strict), risky: func(text string) bool { return text != "true" }},
 		{key: "on_ask", given: o.OnAsk, fallback: protocol.OnAskDeny, set: oneOf(&s.OnAsk, protocol.OnAskDeny, protocol.OnAskWait), risky: always},
 
 		// An untrusted workspace may tighten the confinement, and never loosen it.

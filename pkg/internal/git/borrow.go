@@ -48,27 +48,40 @@ func (r *Repository) Refs(ctx context.Context) (refs Refs, err error) {
 	return refs, err
 }
 
+// headFile is the content of the file HEAD.
+func (refs Refs) headFile() string {
+	if refs.Branch != "" {
+		return "ref: " + refs.Branch + "\n"
+	}
+	return refs.Head + "\n"
+}
+
 // Objects returns the folder that holds the repository's objects.
 func (r *Repository) Objects() string { return filepath.Join(r.dirs.common, "objects") }
 
-// Checkouts returns the folders of the repository other than the work tree at
-// Top: where git keeps its files, and the other work trees.
-func (r *Repository) Checkouts() []string {
-	folders := []string{r.dirs.common}
-	if filepath.Base(r.dirs.common) == ".git" {
-		folders = append(folders, filepath.Dir(r.dirs.common))
+// Checkouts returns the folders of a repository other than its work tree at top:
+// where git keeps its files, and the other work trees.
+func Checkouts(top string) []string {
+	repo, found := findDirs(top)
+	if !found {
+		return nil
 	}
-	linked, _ := os.ReadDir(filepath.Join(r.dirs.common, "worktrees")) // most repositories have none
+	folders := []string{repo.common}
+	if filepath.Base(repo.common) == ".git" {
+		folders = append(folders, filepath.Dir(repo.common))
+	}
+	linked, _ := os.ReadDir(filepath.Join(repo.common, "worktrees")) // most repositories have none
 	for _, entry := range linked {
-		own := filepath.Join(r.dirs.common, "worktrees", entry.Name())
+		own := filepath.Join(repo.common, "worktrees", entry.Name())
 		if dotGit := strings.TrimRight(ReadText(filepath.Join(own, "gitdir")), "\r\n"); dotGit != "" {
 			// Anyone can write this pointer, so it counts only if the work tree points back.
-			if top := filepath.Dir(absFrom(own, dotGit)); IsTop(top) {
-				folders = append(folders, top)
+			other := filepath.Dir(absFrom(own, dotGit))
+			if back, _ := findDirs(other); back.own == own {
+				folders = append(folders, other)
 			}
 		}
 	}
-	return slices.DeleteFunc(folders, func(folder string) bool { return folder == r.Top || folder == filepath.Join(r.Top, ".git") })
+	return slices.DeleteFunc(folders, func(folder string) bool { return folder == top || folder == filepath.Join(top, ".git") })
 }
 
 // Borrow gives the folder top a repository of its own, with the given refs, a
@@ -81,17 +94,13 @@ func (r *Repository) Borrow(top, objects string, refs Refs) error {
 			return err
 		}
 	}
-	head := refs.Head
-	if refs.Branch != "" {
-		head = "ref: " + refs.Branch
-	}
 	var packed strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(refs.IDs)) {
 		fmt.Fprintf(&packed, "%s %s\n", refs.IDs[name], name)
 	}
 	var err error
 	for name, text := range map[string]string{
-		"HEAD": head + "\n", "packed-refs": packed.String(), "objects/info/alternates": objects + "\n", "config": r.borrowedConfig(),
+		"HEAD": refs.headFile(), "packed-refs": packed.String(), "objects/info/alternates": objects + "\n", "config": r.borrowedConfig(),
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
@@ -104,10 +113,21 @@ func (r *Repository) Borrow(top, objects string, refs Refs) error {
 		copies[filepath.Base(file)] = file
 	}
 	for name, from := range copies {
-		_, failure := copyFile(from, filepath.Join(dir, name))
+		_, failure := r.copyFile(from, filepath.Join(dir, name))
 		err = cmp.Or(err, failure)
 	}
 	return err
+}
+
+// Link makes the folder top a linked work tree, of which the repository knows
+// nothing. It has a HEAD and an index of its own, and shares all else.
+func (r *Repository) Link(top string, refs Refs) error {
+	dir := filepath.Join(top, ".git")
+	return errors.Join(
+		os.Mkdir(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "commondir"), []byte(r.dirs.common+"\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte(refs.headFile()), 0o600),
+	)
 }
 
 // borrowedConfig includes a copy of the user's settings. Git does not take the

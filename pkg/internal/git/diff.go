@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -38,10 +39,12 @@ func (r *Repository) Base(ctx context.Context, since string) (string, error) {
 	if id == "" || id[0] == '^' {
 		return "", unknown
 	}
-	for _, args := range [][]string{{"merge-base", id, "HEAD"}, {"rev-parse", "-q", "--verify", id + "^{tree}"}} {
-		if base, err := r.query(ctx, args...); base != "" || err != nil {
-			return base, err
-		}
+	// This fails for a tree, before the first commit, and for unrelated histories.
+	if base, _ := r.query(ctx, "merge-base", id, "HEAD"); base != "" {
+		return base, nil
+	}
+	if base, err := r.query(ctx, "rev-parse", "-q", "--verify", id+"^{tree}"); base != "" || err != nil {
+		return base, err
 	}
 	return "", unknown
 }
@@ -74,22 +77,39 @@ func (r *Repository) Diff(ctx context.Context, base string, staged bool, skip fu
 	return d, err
 }
 
+// Added returns, sorted, those of the Paths that the base does not have.
+func (d *Diff) Added(ctx context.Context) ([]string, error) {
+	added, err := d.repo.differing(ctx, append([]string{"--diff-filter=A"}, d.args...)...)
+	return slices.Sorted(slices.Values(slices.Concat(d.nested, added))), err
+}
+
+// InPatch reports whether Patch has the change to one of the Paths.
+func (d *Diff) InPatch(path string) bool { return !slices.Contains(d.nested, path) }
+
 // Show returns the change to one of the Paths, for a reader.
 func (d *Diff) Show(ctx context.Context, path string) (string, error) {
-	if slices.Contains(d.nested, path) {
+	if !d.InPatch(path) {
 		return fmt.Sprintf("%q is a new git repository, whose files are not shown.\n", path), nil
 	}
 	return d.repo.output(ctx, Command{Args: slices.Concat(diffCommand, []string{"-U3"}, d.args, []string{path})})
 }
 
-// Patch returns the whole change, for git apply.
-func (d *Diff) Patch(ctx context.Context) (string, error) {
-	var patch boundedBuffer
+// WritePatch writes the whole change, for git apply.
+func (d *Diff) WritePatch(ctx context.Context, w io.Writer) error {
 	for paths := range slices.Chunk(d.Paths, pathsPerCommand) {
 		args := slices.Concat(diffCommand, []string{"-U3", "--binary"}, d.args, paths)
-		if err := d.repo.stream(ctx, Command{Args: args, Stdout: &patch}); err != nil {
-			return "", err
+		if err := d.repo.stream(ctx, Command{Args: args, Stdout: w}); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// Patch returns what WritePatch writes, unless that is too much to hold.
+func (d *Diff) Patch(ctx context.Context) (string, error) {
+	var patch boundedBuffer
+	if err := d.WritePatch(ctx, &patch); err != nil {
+		return "", err
 	}
 	if patch.overflowed {
 		return "", protocol.Errorf(protocol.ExitUsage, "the patch is over the limit of %d MiB", maxOutput>>20).

@@ -50,6 +50,8 @@ type Location struct {
 	Scratch string
 	// HookIndex is the index that git named to its hook, if any. It may be relative to Top.
 	HookIndex string
+	// Hides reports whether commands may not read a path, which has no links.
+	Hides func(path string) bool
 }
 
 // Repository reads a user's repository and writes nothing to it: git works on a
@@ -67,7 +69,7 @@ func Open(at Location, run Runner) (*Repository, error) {
 	if r.dirs.own == "" {
 		return r, nil
 	}
-	if err := copyIndex(r.userIndex(), r.privateIndex()); err != nil {
+	if err := r.copyIndex(r.userIndex(), r.privateIndex()); err != nil {
 		return nil, fmt.Errorf("cannot read git's index: %w", err)
 	}
 	return r, nil
@@ -81,8 +83,8 @@ func (r *Repository) privateIndex() string { return filepath.Join(r.Scratch, "in
 
 // copyIndex keeps the index's mtime. Git re-reads any file that is not older
 // than the index, so a newer copy would hide edits.
-func copyIndex(from, to string) error {
-	modified, err := copyFile(from, to)
+func (r *Repository) copyIndex(from, to string) error {
+	modified, err := r.copyFile(from, to)
 	if err != nil || modified == nil {
 		return err
 	}
@@ -90,17 +92,18 @@ func copyIndex(from, to string) error {
 }
 
 // copyFile copies one of git's files, and describes it. A missing file is no
-// error. The host is not confined, so a link out of the file's folder is refused.
-func copyFile(from, to string) (fs.FileInfo, error) {
-	folder, err := os.OpenRoot(filepath.Dir(from))
-	var source *os.File
-	if err == nil {
-		defer folder.Close()
-		source, err = folder.OpenFile(filepath.Base(from), readWithoutWaiting, 0)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
+// error. The host is not confined, so it must not follow a link to a hidden file.
+func (r *Repository) copyFile(from, to string) (fs.FileInfo, error) {
+	from, err := filepath.EvalSymlinks(from)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
+	case err != nil:
+		return nil, err
+	case r.Hides(from):
+		return nil, fmt.Errorf("%s is out of reach, as it may hold credentials", from)
 	}
+	source, err := os.OpenFile(from, readWithoutWaiting, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +127,10 @@ func (r *Repository) FromTop(name string) string {
 }
 
 // exitError is git's own refusal, as opposed to a failure to run it.
-type exitError struct{ message string }
+type exitError struct {
+	code    int
+	message string
+}
 
 func (e *exitError) Error() string { return "git cannot read the repository: " + e.message }
 
@@ -135,7 +141,7 @@ func (r *Repository) stream(ctx context.Context, c Command) error {
 	code, stderr, err := r.run(ctx, c)
 	if err == nil && code != 0 {
 		message, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
-		return &exitError{cmp.Or(message, fmt.Sprintf("exit code %d", code))}
+		return &exitError{code, cmp.Or(message, fmt.Sprintf("exit code %d", code))}
 	}
 	return err
 }
@@ -153,10 +159,10 @@ func (r *Repository) output(ctx context.Context, c Command) (string, error) {
 	return out.text.String(), nil
 }
 
-// query returns the line that git answers with, or "" if git says no.
+// query returns the line that git answers with, or "" if git says no, which it does with exit code 1.
 func (r *Repository) query(ctx context.Context, args ...string) (string, error) {
 	answer, err := r.output(ctx, Command{Args: args})
-	if _, refused := errors.AsType[*exitError](err); refused {
+	if exit, ok := errors.AsType[*exitError](err); ok && exit.code == 1 {
 		return "", nil
 	}
 	return strings.TrimSpace(answer), err

@@ -33,6 +33,21 @@ func (r *Repository) StagedNow(ctx context.Context) ([]Entry, error) {
 	return r.readIndex(ctx, r.userIndex())
 }
 
+// Entries returns the files of a commit or a tree.
+func (r *Repository) Entries(ctx context.Context, id string) ([]Entry, error) {
+	lines, err := r.list(ctx, Command{Args: []string{"ls-tree", "-r", "-z", "--full-tree", id}})
+	entries := make([]Entry, len(lines))
+	for i, line := range lines {
+		head, path, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(head) // mode, type and id
+		if len(fields) != 3 {
+			return nil, fmt.Errorf("git lists a tree in an unknown way: %.200q", line)
+		}
+		entries[i] = Entry{Mode: fields[0], ID: fields[2], Path: path}
+	}
+	return entries, err
+}
+
 // SameEntries reports whether two indexes would make the same commit.
 func SameEntries(a, b []Entry) bool {
 	return slices.EqualFunc(a, b, func(a, b Entry) bool { return a.Mode == b.Mode && a.ID == b.ID && a.Path == b.Path })
@@ -104,7 +119,7 @@ func (r *Repository) Ignored(ctx context.Context) ([]string, error) {
 }
 
 // CheckOut writes entries to the work tree at top, through the repository's
-// filters, and makes them its index. Borrow must have made its repository.
+// filters, and makes them its index. Borrow or Link must have made its repository.
 func (r *Repository) CheckOut(ctx context.Context, top string, entries []Entry) error {
 	index := filepath.Join(top, ".git", "index")
 	if err := os.Remove(index); err != nil && !os.IsNotExist(err) {

@@ -21,11 +21,20 @@ import (
 type ForkOptions struct {
 	// Name says what the fork is for. It is a part of its path.
 	Name string
-	// Snapshot gives the workspace's files. Without one, they are Entries, checked out by git.
+	// Snapshot gives the workspace's files. Without one, they are Entries,
+	// checked out by git, and the tree must lie in a repository.
 	Snapshot *snapshot.Snapshot
 	Entries  []git.Entry
-	// Linked makes a cheap fork that is not private: the ignored files and the
-	// content of submodules are links to the original's, which commands can reach as before.
+	// Listing adds the files that snapshots leave out, as far as they are unwritten
+	// since it was made. WithoutIgnored takes those away again that git ignores.
+	Listing        *snapshot.Snapshot
+	WithoutIgnored bool
+	// Refs, if set, stand in for the repository's present refs.
+	Refs *git.Refs
+	// KeepsSecrets keeps long output out of the spill folder, which models can read.
+	KeepsSecrets bool
+	// Linked makes a cheap fork that is not private. It shares the repository, and its ignored
+	// files and submodules are links to the original's, which commands can reach as before.
 	Linked bool
 }
 
@@ -63,6 +72,33 @@ func (t *Tree) Fork(ctx context.Context, options ForkOptions) (_ *Tree, err erro
 // MountsForks reports whether commands find a private fork at the original's own path.
 func (t *Tree) MountsForks() bool { return t.Policy.Level == sandbox.Kernel && runtime.GOOS == "linux" }
 
+// ForkCaveat completes a sentence about a private fork with what its commands can
+// reach all the same. It is empty if there is nothing.
+func (t *Tree) ForkCaveat() string {
+	switch {
+	case !t.isEnforced():
+		return fmt.Sprintf(", but at the sandbox level %s they could reach the original tree and whatever else the worker wrote", t.Policy.Level)
+	case len(t.Policy.Writable) > 0:
+		return ", but they share the folders of --add-dir with the worker"
+	}
+	return ""
+}
+
+func (t *Tree) isEnforced() bool {
+	return t.Policy.Level == sandbox.Kernel || t.Policy.Level == sandbox.Landlock
+}
+
+// SnapshotOf records the workspace's part of entries, as git would check them
+// out. It leaves out what the globs of exclude match.
+func (t *Tree) SnapshotOf(ctx context.Context, entries []git.Entry, exclude []string) (*snapshot.Snapshot, error) {
+	fork, err := t.Fork(ctx, ForkOptions{Name: "checkout", Entries: entries})
+	if err != nil {
+		return nil, err
+	}
+	defer fork.Close()
+	return fork.Snapshots.Baseline(ctx, snapshot.Scope{Exclude: exclude, Always: []string{"**"}})
+}
+
 // forker makes one fork.
 type forker struct {
 	original *Tree
@@ -98,11 +134,7 @@ func (f *forker) fill(ctx context.Context) error {
 		return err
 	}
 	if f.repo != nil {
-		refs, err := f.repo.Refs(ctx)
-		if err == nil {
-			err = f.repo.Borrow(f.copy, f.objects(), refs)
-		}
-		if err != nil {
+		if err := f.borrowRepository(ctx); err != nil {
 			return err
 		}
 	}
@@ -110,12 +142,25 @@ func (f *forker) fill(ctx context.Context) error {
 		if err := f.original.Snapshots.Extract(ctx, f.options.Snapshot, f.moved(f.original.Root)); err != nil {
 			return err
 		}
-		return f.copySurroundings(ctx)
+		return errors.Join(f.copyListed(ctx), f.copySurroundings(ctx))
 	}
 	if err := f.repo.CheckOut(ctx, f.copy, f.options.Entries); err != nil || !f.options.Linked {
 		return err
 	}
 	return f.linkUntracked(ctx)
+}
+
+func (f *forker) borrowRepository(ctx context.Context) (err error) {
+	var refs git.Refs
+	if f.options.Refs != nil {
+		refs = *f.options.Refs
+	} else if refs, err = f.repo.Refs(ctx); err != nil {
+		return err
+	}
+	if f.options.Linked {
+		return f.repo.Link(f.copy, refs)
+	}
+	return f.repo.Borrow(f.copy, f.objects(), refs)
 }
 
 func (f *forker) open() (*Tree, error) {
@@ -135,7 +180,9 @@ func (f *forker) open() (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	fork.remove = f.remove
+	if fork.remove = f.remove; f.options.KeepsSecrets {
+		fork.commands.SpillDir = ""
+	}
 	if f.mounted() {
 		fork.commands.Root, fork.commands.Caller.Dir, fork.commands.Policy = original.Root, dir, f.mountedPolicy()
 	}
@@ -160,7 +207,7 @@ func (f *forker) environment() protocol.Env {
 	if f.mounted() {
 		top = f.top
 	}
-	hookVariables := map[string]string{"GIT_WORK_TREE": "", "GIT_DIR": ".git", "GIT_COMMON_DIR": ".git", "GIT_INDEX_FILE": ".git/index"}
+	hookVariables := map[string]string{"GIT_WORK_TREE": "", "GIT_DIR": ".git", "GIT_INDEX_FILE": ".git/index"}
 	env := slices.Clone(f.original.Caller.Env)
 	for i, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
@@ -209,10 +256,7 @@ func (f *forker) mountedPolicy() sandbox.Policy {
 // or protected in them and in the original. A fork's own git settings need no
 // protection, since only confined commands ever read them.
 func (f *forker) privatePolicy() sandbox.Policy {
-	var others []string
-	if f.repo != nil {
-		others = f.repo.Checkouts()
-	}
+	others := git.Checkouts(f.top)
 	outside := func(paths []string) []string {
 		return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 			return slices.ContainsFunc(append(slices.Clip(others), f.top), func(folder string) bool { return locate.Holds(folder, path) })

@@ -27,7 +27,7 @@ func (t *Tree) Repository() (*Repository, error) {
 	config := t.ShellConfig()
 	config.Policy.Writable = append(slices.Clip(config.Policy.Writable), dir)
 	r := &Repository{shell: shell.New(config), removeScratch: remove}
-	at := git.Location{Top: top, Root: t.Root, Scratch: dir, HookIndex: t.Caller.Env.Get("GIT_INDEX_FILE")}
+	at := git.Location{Top: top, Root: t.Root, Scratch: dir, HookIndex: t.Caller.Env.Get("GIT_INDEX_FILE"), Hides: t.Files.Hides}
 	if r.Repository, err = git.Open(at, r.run); err != nil {
 		r.Close()
 		return nil, err

@@ -52,6 +52,23 @@ func (h *History) Excludes(path string) bool {
 	return slices.Contains(h.excluded, filepath.Join(h.tree.Root, path))
 }
 
+// Exclude leaves a path out of the history from now on.
+func (h *History) Exclude(path string) {
+	h.excluded = append(slices.Clip(h.excluded), filepath.Join(h.tree.Root, path))
+}
+
+// Excluded returns the absolute paths that Excludes accepts.
+func (h *History) Excluded() []string { return h.excluded }
+
+// List names the files that the snapshots leave out, as they are now.
+func (h *History) List(ctx context.Context) (*snapshot.Snapshot, error) {
+	listing, err := h.tree.Snapshots.List(ctx, h.Baseline)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the ignored files: %w", err)
+	}
+	return listing, nil
+}
+
 // Since returns what differs between an earlier snapshot and the last Look.
 func (h *History) Since(earlier *snapshot.Snapshot) []snapshot.Change {
 	return slices.DeleteFunc(snapshot.Changes(earlier, h.Latest), func(c snapshot.Change) bool { return h.Excludes(c.Path) })

@@ -38,6 +38,33 @@ func Confine(root, stateDir string, caller protocol.Caller, settings *config.Set
 	return policy, warnings, nil
 }
 
+// HideFolder returns policy with the held-out folder dir hidden, which is
+// absolute. Its error is a *protocol.Error: it is not enough to hide it in part.
+func HideFolder(policy sandbox.Policy, dir string, env protocol.Env) (sandbox.Policy, error) {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+		return policy, protocol.Errorf(protocol.ExitUsage, "--hidden %s is not a folder", dir)
+	}
+	overlaps := func(folder string) bool { return locate.Holds(folder, resolved) || locate.Holds(resolved, folder) }
+	if overlaps(projectTop(policy.Workspace, env)) {
+		return policy, protocol.Errorf(protocol.ExitUsage, "--hidden %s must lie outside the workspace and its repository", dir)
+	}
+	cannot := func(why string) error {
+		return protocol.Errorf(protocol.ExitHost, "the sandbox cannot hide %s, since %s", dir, why).WithHint(`"codepapr doctor" shows what this machine offers`)
+	}
+	if policy.Level != sandbox.Kernel && policy.Level != sandbox.Landlock {
+		return policy, cannot("its level is " + string(policy.Level))
+	}
+	writable := slices.Concat(policy.Writable, policy.Caches, []string{"/dev/shm"})
+	for i, granted := range slices.Concat(writable, policy.Readable, []string{policy.TempParent}) {
+		if locate.Holds(resolved, granted) || i < len(writable) && policy.Level == sandbox.Landlock && overlaps(granted) {
+			return policy, cannot("commands may use " + granted)
+		}
+	}
+	policy.Hidden = append(slices.Clip(policy.Hidden), resolved)
+	return policy, nil
+}
+
 // isConfinedAlready reports whether the caller is itself a confined command of
 // this workspace, as a git hook is when the worker commits. Its host and checks
 // then inherit that sandbox, and a second one cannot be built inside it.

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +14,26 @@ import (
 	"strings"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 )
 
 // This file brings into a fork what neither its snapshot nor its entries hold.
+
+// copyListed copies the files of the listing that have not been written since it was made.
+func (f *forker) copyListed(ctx context.Context) error {
+	if f.options.Listing == nil {
+		return nil
+	}
+	root, others := f.original.Root, git.Checkouts(f.top)
+	return f.copyFromDisk(ctx, ignore.Live(root, root, f.original.Caller.Env), root, func(found ignore.Entry, stat ignore.Stat) bool {
+		listed := f.options.Listing.At(found.Path)
+		isCheckout := stat.Mode.IsDir() && slices.Contains(others, filepath.Join(root, found.Path))
+		return listed.Unwritten(stat) && !isCheckout && (!listed.Ignored || !f.options.WithoutIgnored)
+	})
+}
 
 // copySurroundings copies the part of the work tree that lies outside the
 // workspace. No command can have changed it.
@@ -26,7 +42,7 @@ func (f *forker) copySurroundings(ctx context.Context) error {
 		return nil
 	}
 	return f.copyFromDisk(ctx, ignore.Live(f.top, f.top, f.original.Caller.Env), f.top, func(found ignore.Entry, _ ignore.Stat) bool {
-		return filepath.Join(f.top, found.Path) != f.original.Root
+		return filepath.Join(f.top, found.Path) != f.original.Root && (!found.Ignored || !f.options.WithoutIgnored)
 	})
 }
 
@@ -147,4 +163,58 @@ func (f *forker) link(copied *os.Root, name string) error {
 		}
 	}
 	return nil
+}
+
+// Write puts regular files into a fork, in place of whatever has their paths.
+func (t *Tree) Write(files map[string][]byte) error {
+	for name, content := range files {
+		err := t.replace(name, func(root *os.Root) error { return root.WriteFile(name, content, 0o644) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Lay copies the folder dir over a fork. A file takes the place of whatever has
+// its path, and a link in dir stands for what it leads to.
+func (t *Tree) Lay(ctx context.Context, dir string) error {
+	source := os.DirFS(dir)
+	return fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err = cmp.Or(err, ctx.Err()); err != nil || entry.IsDir() && entry.Name() != ".git" {
+			return err
+		} else if entry.IsDir() {
+			return fs.SkipDir
+		}
+		info, err := fs.Stat(source, name)
+		if err != nil || !info.Mode().IsRegular() {
+			return cmp.Or(err, fmt.Errorf("%s is not a regular file", name))
+		}
+		content, err := fs.ReadFile(source, name)
+		if err != nil {
+			return err
+		}
+		return t.replace(name, func(root *os.Root) error { return root.WriteFile(name, content, info.Mode().Perm()|0o600) })
+	})
+}
+
+// replace clears the place of a file, and has write fill it. A link or a file on
+// the way makes room for a folder, so that the change cannot steer the file elsewhere.
+func (t *Tree) replace(name string, write func(*os.Root) error) error {
+	root, err := os.OpenRoot(t.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, folder := range slices.Backward(slices.Collect(snapshot.Lineage(path.Dir(name)))) {
+		if info, err := root.Lstat(folder); err == nil && !info.IsDir() {
+			if err := root.Remove(folder); err != nil {
+				return err
+			}
+		}
+	}
+	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.RemoveAll(name)); err != nil {
+		return err
+	}
+	return write(root)
 }

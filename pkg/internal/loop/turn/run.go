@@ -69,6 +69,8 @@ type Needs struct {
 	ClientTools []toolset.ClientTool
 	// Dir, if set, is the folder to work in. Flags are still read from the caller's.
 	Dir string
+	// Hidden, if set, is a folder that no model and no command may read.
+	Hidden string
 	// DefaultTimeout applies if the settings have no timeout.
 	DefaultTimeout time.Duration
 	// ForceAsk, if set, turns agent mode into ask mode, and is the warning that says why.
@@ -127,6 +129,9 @@ func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, nee
 	}
 	settings, modeWarnings := needs.limit(*resolved)
 	policy, sandboxWarnings, err := tree.Confine(rt.Root, rt.StateDir, caller, settings)
+	if err == nil && needs.Hidden != "" {
+		policy, err = tree.HideFolder(policy, needs.Hidden, caller.Env)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func captureTree(ctx context.Context, p *pack, stats *statCache, filter filter, 
 	if err != nil {
 		return nil, err
 	}
-	root.seal(p)
+	root.seal(p.add, child.isIncidental)
 	return root, nil
 }
 

@@ -24,16 +24,21 @@ func (e Entry) Same(other Entry) bool {
 func (s *Snapshot) At(file string) Entry {
 	found := child{tree: s.root}
 	for name := range strings.SplitSeq(file, "/") {
-		if found.tree == nil {
-			return Entry{}
-		}
-		at, ok := slices.BinarySearchFunc(found.tree.children, name, func(c child, name string) int { return strings.Compare(c.name, name) })
-		if !ok {
-			return Entry{}
-		}
-		found = found.tree.children[at]
+		found = found.tree.child(name)
 	}
 	return found.Entry
+}
+
+// child returns the zero child if t is nil or holds no such name.
+func (t *tree) child(name string) child {
+	if t == nil {
+		return child{}
+	}
+	at, found := slices.BinarySearchFunc(t.children, name, func(c child, name string) int { return strings.Compare(c.name, name) })
+	if !found {
+		return child{}
+	}
+	return t.children[at]
 }
 
 // Files returns the files and links that globs cover, sorted.
@@ -93,4 +98,18 @@ func Within(paths map[string]bool, file string) bool {
 		}
 	}
 	return false
+}
+
+// All yields each file and link with its path.
+func (s *Snapshot) All() iter.Seq2[string, Entry] {
+	var visit func(t *tree, dir string, yield func(string, Entry) bool) bool
+	visit = func(t *tree, dir string, yield func(string, Entry) bool) bool {
+		return !slices.ContainsFunc(t.children, func(c child) bool {
+			if c.tree != nil {
+				return !visit(c.tree, dir+c.name+"/", yield)
+			}
+			return !yield(dir+c.name, c.Entry)
+		})
+	}
+	return func(yield func(string, Entry) bool) { visit(s.root, "", yield) }
 }

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
 	"github.com/codepapr/codepapr/protocol"
@@ -45,6 +47,21 @@ node_modules/
 **/target/debug/
 **/target/CACHEDIR.TAG
 **/target/.rustc_info.json`
+
+// cachePatterns are the toolCaches that hold no dependencies, and the caches among dependencies.
+var cachePatterns = sync.OnceValue(func() git.Patterns {
+	return git.ParsePatterns(strings.Replace(toolCaches, "node_modules/", "**/node_modules/.cache/\n**/node_modules/.vite/\n**/target/tmp/", 1), false)
+})
+
+// IsCache reports whether a file is of the kind that running the tests leaves behind.
+func IsCache(file string) bool {
+	for covering := range Lineage(file) {
+		if cached, _ := cachePatterns().Match(covering, path.Base(covering), covering != file); cached {
+			return true
+		}
+	}
+	return false
+}
 
 // A filter is the stored form of a Scope.
 type filter struct {

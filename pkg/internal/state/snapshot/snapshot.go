@@ -75,6 +75,15 @@ func (s *Store) Baseline(ctx context.Context, scope Scope) (*Snapshot, error) {
 // Take records the tree under the rules and scope of baseline, which may be any
 // earlier snapshot. An ignore file that changed since hides and reveals nothing.
 func (s *Store) Take(ctx context.Context, baseline *Snapshot) (*Snapshot, error) {
+	rules, err := s.rulesOf(ctx, baseline)
+	if err != nil {
+		return nil, err
+	}
+	return s.snapshot(ctx, baseline.manifest.Filter, rules)
+}
+
+// rulesOf returns the ignore rules that were frozen with a snapshot.
+func (s *Store) rulesOf(ctx context.Context, baseline *Snapshot) (*ignore.Rules, error) {
 	var frozen []byte
 	err := s.withPack(ctx, false, func(p *pack) (err error) {
 		frozen, err = p.read(baseline.manifest.Rules)
@@ -83,11 +92,7 @@ func (s *Store) Take(ctx context.Context, baseline *Snapshot) (*Snapshot, error)
 	if err != nil {
 		return nil, fmt.Errorf("load snapshot %s: %w", baseline.ID(), err)
 	}
-	rules, err := ignore.Thaw(s.root, frozen)
-	if err != nil {
-		return nil, err
-	}
-	return s.snapshot(ctx, baseline.manifest.Filter, rules)
+	return ignore.Thaw(s.root, frozen)
 }
 
 func (s *Store) snapshot(ctx context.Context, filter filter, rules *ignore.Rules) (*Snapshot, error) {

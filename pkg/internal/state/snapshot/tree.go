@@ -17,6 +17,7 @@ const (
 	Kept       Omission = iota
 	TooLarge            // over MaxFileSize
 	Unreadable          // also said of a folder
+	Listed              // only named by a listing
 )
 
 // MaxFileSize is the size of the largest file whose content is kept.
@@ -52,18 +53,22 @@ type child struct {
 // length, then its name.
 const childHeaderSize = hashSize + 4 + 8 + 1 + 1 + 2
 
-// seal stores a captured tree, from the leaves up.
-func (t *tree) seal(p *pack) {
+// seal gives a captured tree its hash, from the leaves up. add stores the folders, or only hashes them.
+func (t *tree) seal(add func([]byte) hash, drop func(child) bool) {
 	for i := range t.children {
 		if c := &t.children[i]; c.tree != nil {
-			c.tree.seal(p)
+			c.tree.seal(add, drop)
 			c.hash = c.tree.hash
 			if c.tree.err != nil {
 				c.Omitted = Unreadable
 			}
 		}
 	}
-	t.children = slices.DeleteFunc(t.children, child.isIncidental)
+	t.children = slices.DeleteFunc(t.children, drop)
+	t.hash = add(t.encode())
+}
+
+func (t *tree) encode() []byte {
 	encoded := make([]byte, 0, len(t.children)*(childHeaderSize+16))
 	for _, c := range t.children {
 		var ignored byte
@@ -77,7 +82,7 @@ func (t *tree) seal(p *pack) {
 		encoded = binary.BigEndian.AppendUint16(encoded, uint16(len(c.name)))
 		encoded = append(encoded, c.name...)
 	}
-	t.hash = p.add(encoded)
+	return encoded
 }
 
 // isIncidental reports a folder that has vanished, or that is empty to us and

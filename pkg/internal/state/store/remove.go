@@ -60,7 +60,9 @@ func (s *Store) RemoveSession(id string) error {
 
 // GoalBaselines returns the snapshots that goals started from.
 func (s *Store) GoalBaselines() ([]string, error) {
-	return list(s, scanText, "SELECT DISTINCT baseline FROM goals WHERE baseline != ''")
+	return list(s, scanText, `
+		SELECT baseline FROM goals WHERE baseline != ''
+		UNION SELECT progress ->> 'listing' FROM goals WHERE progress ->> 'listing' != ''`)
 }
 
 // EachMention visits every message, closing record and event that holds needle.

@@ -19,6 +19,9 @@ func (l *loop) firstBrief(evidence judge.Evidence, resumed bool) string {
 		brief.WriteString("Your work on this was stopped, and goes on now. Files may have changed since: look before you repeat anything.\n\n")
 	}
 	fmt.Fprintf(&brief, "Objective: %s\n\n%s\n", l.spec.Task(), l.rules())
+	if l.spec.Strict != nil {
+		brief.WriteString(l.spec.Strict.Rules())
+	}
 	if len(l.spec.protect) > 0 {
 		fmt.Fprintf(&brief, "Files that match %q are protected: your changes to them, and new ones, are undone before the checks.\n", l.spec.protect)
 	}
@@ -56,7 +59,7 @@ func (l *loop) feedback(evidence judge.Evidence) string {
 	if restored := slices.Compact(slices.Sorted(slices.Values(l.worker.restored()))); len(restored) > 0 {
 		feedback = "\nThese files are protected, and were put back as they were: " + judge.Listed(restored) + "\n"
 	}
-	feedback += l.spec.Describe(evidence.Checks)
+	feedback += l.spec.Describe(evidence.Checks) + judge.DescribeProofs(evidence.Proofs)
 	if evidence.Verdict != nil {
 		feedback += "\nThe reviewer said no:\n" + prompt.Quote("review", evidence.Verdict.Reason) + "\n"
 	}

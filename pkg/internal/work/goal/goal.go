@@ -2,6 +2,7 @@
 package goal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -55,14 +56,36 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 		return nil, err
 	}
 	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge}
-	ending, err := l.run(ctx)
+	var ending *turn.Ending
+	err := g.preflight(ctx)
+	if err == nil {
+		ending, err = l.run(ctx)
+	}
+	// The record is made after a cancel too.
+	ctx, stop := outlast(ctx, settleGrace)
+	defer stop()
 	if err != nil {
 		if err := g.subject.settle(ctx); err != nil {
 			g.job.Warn("the list of changed files may be incomplete: " + err.Error())
 		}
 	}
 	g.changes = g.subject.Since(g.subject.Baseline)
-	return ending, err
+	g.judge.Weigh(ctx)
+	return ending, cmp.Or(err, g.job.DigestPatch(func(w io.Writer) error {
+		_, err := g.subject.tree.Snapshots.Patch(w, g.changes)
+		return err
+	}))
+}
+
+// preflight refuses a strict goal that could never be proven, before its first model request.
+func (g *Goal) preflight(ctx context.Context) error {
+	if g.spec.Strict == nil || g.progress.Working {
+		return nil
+	}
+	if unmatched := g.subject.protection.unmatched; len(unmatched) > 0 {
+		return usage("%s", unmatched[0].Message)
+	}
+	return g.judge.Preflight(ctx, g.subject.tree, g.subject.listing)
 }
 
 // openSubject takes the goal's baseline, or loads it.
@@ -74,14 +97,23 @@ func (g *Goal) openSubject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	progress.baseline = history.Baseline.ID()
+	if progress.baseline == "" {
+		progress.baseline, progress.Origin = history.Baseline.ID(), g.job.ReadOrigin(ctx)
+	}
+	s := &subject{History: history, tree: t, progress: progress, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
+	if g.spec.Strict != nil {
+		if err := s.openListing(ctx); err != nil {
+			return err
+		}
+	}
 	if err := g.Save(); err != nil {
 		return err
 	}
-	protection := &protection{globs: g.spec.protect, tree: t, history: history, warn: g.job.Warn}
-	protection.warnOfUnmatched()
-	g.subject = &subject{History: history, tree: t, protection: protection, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
-	g.judge.Subject = g.subject
+	s.protection = &protection{globs: g.spec.protect, tree: t, history: history, warn: g.job.Warn, onRestore: func(paths []string) {
+		progress.Restored = slices.Compact(slices.Sorted(slices.Values(slices.Concat(progress.Restored, paths))))
+	}}
+	s.protection.findUnmatched()
+	g.subject, g.judge.Subject, g.judge.Before, g.job.Origin = s, s, progress.Before, progress.Origin
 	return nil
 }
 
@@ -105,11 +137,19 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 		return false, err
 	}
 	written := s.Mark()
+	ignored, err := s.List(ctx)
+	if err != nil {
+		return false, err
+	}
 	step, err := g.beginStep(s.Latest)
 	if err != nil {
 		return false, err
 	}
-	err = errors.Join(g.session.TakeTurn(ctx, brief), s.settle(ctx))
+	err = g.session.TakeTurn(ctx, brief)
+	// Undo needs this record after a cancel too.
+	ctx, stop := outlast(ctx, settleGrace)
+	defer stop()
+	err = errors.Join(err, s.settle(ctx), s.noteIgnored(ctx, ignored))
 	err = errors.Join(err, step.End(s.Latest, func(path string) bool { return !s.Excludes(path) }))
 	return len(g.judge.WithoutByproducts(written())) > 0, err
 }
@@ -150,7 +190,7 @@ func (g *Goal) writePatch(w io.Writer) error {
 func (g *Goal) Record(closing protocol.Closing) protocol.Payload { return g.record(closing) }
 
 func (g *Goal) record(closing protocol.Closing) protocol.GoalFinished {
-	record := g.job.Record(closing, g.judge.Evidence(), snapshot.Paths(g.changes))
+	record := g.job.Record(closing, g.judge, snapshot.Paths(g.changes))
 	record.RolledBack = g.rolledBack
 	return record
 }

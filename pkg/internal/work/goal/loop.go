@@ -26,7 +26,8 @@ type planner interface {
 
 // An examiner is the loop's view of a judge.Judge.
 type examiner interface {
-	Check(ctx context.Context) (judge.Evidence, error)
+	Start(ctx context.Context) (judge.Evidence, error)
+	Confirm(ctx context.Context) (judge.Evidence, error)
 	Judge(ctx context.Context) (judge.Evidence, error)
 }
 
@@ -65,13 +66,17 @@ func (l *loop) begin(ctx context.Context) (judge.Evidence, error) {
 	if l.progress.Working {
 		return l.judge.Judge(ctx)
 	}
-	evidence, err := l.judge.Check(ctx)
+	evidence, err := l.judge.Start(ctx)
 	if err != nil {
 		return evidence, err
 	}
-	if evidence.ChecksPassed() && l.spec.ifFailing {
-		evidence.Final = judge.Met(protocol.ReasonAlreadyMet)
-		return evidence, nil
+	if l.progress.Before = evidence.Checks; evidence.ChecksPassed() && l.spec.ifFailing {
+		if evidence, err = l.judge.Confirm(ctx); evidence.Met {
+			evidence.Final = judge.Met(protocol.ReasonAlreadyMet)
+		}
+		if err != nil || evidence.Final != nil {
+			return evidence, err
+		}
 	}
 	if l.spec.plan {
 		if l.progress.Plan, err = l.planner.plan(ctx, l.plannerBrief(evidence)); err != nil {
@@ -84,19 +89,26 @@ func (l *loop) begin(ctx context.Context) (judge.Evidence, error) {
 
 // ending returns nil when the worker must go on.
 func (l *loop) ending(evidence judge.Evidence) *turn.Ending {
-	switch progress := l.progress; {
+	stalled := l.progress.Idle >= stallAfter
+	switch {
 	case evidence.Final != nil:
 		return evidence.Final
 	case evidence.Met:
 		return judge.Met("")
-	case progress.Idle >= stallAfter:
-		return judge.NotMet(protocol.ReasonStalled, "nothing changed in %d iterations, and %s", progress.Idle, evidence.Obstacle())
-	case progress.Iterations < l.spec.maxIterations:
+	case !stalled && l.progress.Iterations < l.spec.maxIterations:
 		return nil
-	case evidence.ChecksPassed():
-		return judge.NotMet(protocol.ReasonVerifier, "the iterations are used up, and %s", evidence.Obstacle())
 	}
-	return judge.NotMet(protocol.ReasonIterations, "the iterations are used up, and %s", evidence.Obstacle())
+	reason, obstacle := evidence.Obstacle()
+	if stalled {
+		if reason != protocol.ReasonUnproven {
+			reason = protocol.ReasonStalled
+		}
+		return judge.NotMet(reason, "nothing changed in %d iterations, and %s", l.progress.Idle, obstacle)
+	}
+	if reason == protocol.ReasonChecks {
+		reason = protocol.ReasonIterations
+	}
+	return judge.NotMet(reason, "the iterations are used up, and %s", obstacle)
 }
 
 func (l *loop) work(ctx context.Context, brief string) error {

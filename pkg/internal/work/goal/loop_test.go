@@ -14,10 +14,11 @@ import (
 )
 
 var (
-	failing = judge.Evidence{Checks: []protocol.CheckResult{{Command: "test", ExitCode: 1, Output: "it broke"}}}
-	passing = judge.Evidence{Checks: []protocol.CheckResult{{Command: "test", Passed: true}}}
-	refused = judge.Evidence{Checks: passing.Checks, Verdict: &protocol.Verdict{Reason: "Too short."}}
-	met     = judge.Evidence{Checks: passing.Checks, Met: true}
+	failing  = judge.Evidence{Checks: []protocol.CheckResult{{Command: "test", ExitCode: 1, Output: "it broke"}}}
+	passing  = judge.Evidence{Checks: []protocol.CheckResult{{Command: "test", Passed: true}}}
+	refused  = judge.Evidence{Checks: passing.Checks, Verdict: &protocol.Verdict{Reason: "Too short."}}
+	unproven = judge.Evidence{Checks: passing.Checks, Proofs: []protocol.Proof{{Name: protocol.ProofClean, Message: "it lacks a file"}}}
+	met      = judge.Evidence{Checks: passing.Checks, Met: true}
 )
 
 // fake is a loop's worker, planner and judge. The last evidence repeats.
@@ -43,7 +44,9 @@ func (f *fake) plan(context.Context, string) ([]string, error) {
 	return []string{"Look first"}, nil
 }
 
-func (f *fake) Check(ctx context.Context) (judge.Evidence, error) { return f.Judge(ctx) }
+func (f *fake) Start(ctx context.Context) (judge.Evidence, error) { return f.Judge(ctx) }
+
+func (f *fake) Confirm(ctx context.Context) (judge.Evidence, error) { return f.Judge(ctx) }
 
 func (f *fake) Judge(context.Context) (judge.Evidence, error) {
 	next := f.evidence[0]
@@ -75,7 +78,10 @@ func TestEndings(t *testing.T) {
 	}{
 		"met at the second try":  {fixIt, fake{evidence: []judge.Evidence{failing, failing, met}}, protocol.StatusMet, "", 2},
 		"passing checks":         {fixIt, fake{evidence: []judge.Evidence{passing, met}}, protocol.StatusMet, "", 1},
-		"nothing to do":          {protocol.GoalParams{}, fake{evidence: []judge.Evidence{passing}}, protocol.StatusMet, protocol.ReasonAlreadyMet, 0},
+		"nothing to do":          {protocol.GoalParams{}, fake{evidence: []judge.Evidence{passing, met}}, protocol.StatusMet, protocol.ReasonAlreadyMet, 0},
+		"passing, but unproven":  {protocol.GoalParams{}, fake{evidence: []judge.Evidence{passing, unproven, met}}, protocol.StatusMet, "", 1},
+		"a proof never holds":    {fixIt, fake{evidence: []judge.Evidence{failing, unproven}}, protocol.StatusNotMet, protocol.ReasonUnproven, 5},
+		"unproven and idle":      {fixIt, fake{evidence: []judge.Evidence{failing, unproven}, idle: true}, protocol.StatusNotMet, protocol.ReasonUnproven, stallAfter},
 		"the checks never pass":  {fixIt, fake{evidence: []judge.Evidence{failing}}, protocol.StatusNotMet, protocol.ReasonIterations, 5},
 		"the verifier says no":   {fixIt, fake{evidence: []judge.Evidence{failing, refused}}, protocol.StatusNotMet, protocol.ReasonVerifier, 5},
 		"the worker only talks":  {fixIt, fake{evidence: []judge.Evidence{failing}, idle: true}, protocol.StatusNotMet, protocol.ReasonStalled, stallAfter},

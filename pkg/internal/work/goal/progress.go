@@ -3,11 +3,15 @@ package goal
 import (
 	"cmp"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/work/job"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -15,8 +19,9 @@ import (
 type Progress struct {
 	// Params have no RunParams and no Reports: a run that goes on brings its own.
 	Params protocol.GoalParams `json:"params"`
-	// Dir is where the goal's commands and checks run.
-	Dir string `json:"dir"`
+	// Root is the workspace, and Dir is where the goal's commands and checks run.
+	Root string `json:"root,omitempty"`
+	Dir  string `json:"dir"`
 	// Working is set from the first worker turn on.
 	Working bool     `json:"working,omitempty"`
 	Plan    []string `json:"plan,omitempty"`
@@ -29,20 +34,30 @@ type Progress struct {
 	// CheckMade holds the new files that appeared while checks ran.
 	CheckMade []string `json:"checkMade,omitempty"`
 
+	// Origin and Before are the repository and the results of the checks at the start.
+	Origin *job.Origin            `json:"origin,omitempty"`
+	Before []protocol.CheckResult `json:"before,omitempty"`
+	// Listing names the ignored files at the start of a strict goal. The store
+	// reads this field, to keep the listing from "session gc".
+	Listing snapshot.ID `json:"listing,omitempty"`
+	// IgnoredWritten holds ignored files that the worker wrote, and Restored the protected ones that were put back.
+	IgnoredWritten []string `json:"ignoredWritten,omitempty"`
+	Restored       []string `json:"restored,omitempty"`
+
 	// id is that of the goal's first run, and empty before it.
 	id       string
 	baseline snapshot.ID
 }
 
-// Start returns the Progress of a goal that starts in dir.
-func Start(params protocol.GoalParams, dir string) *Progress {
+// Start returns the Progress of a goal that starts in the folder dir of the workspace at root.
+func Start(params protocol.GoalParams, root, dir string) *Progress {
 	params.RunParams, params.Reports = protocol.RunParams{}, protocol.Reports{}
-	return &Progress{Params: params, Dir: dir}
+	return &Progress{Params: params, Root: root, Dir: dir}
 }
 
 // Resume returns the Progress of a session's unfinished goal. Of params, only
 // the limit on iterations and the rollback can change it.
-func Resume(s *store.Store, sessionID string, params protocol.GoalParams) (*Progress, error) {
+func Resume(s *store.Store, root, sessionID string, params protocol.GoalParams) (*Progress, error) {
 	stored, err := s.LatestGoal(sessionID)
 	switch {
 	case err != nil:
@@ -63,9 +78,28 @@ func Resume(s *store.Store, sessionID string, params protocol.GoalParams) (*Prog
 	if changed := difference(progress.Params, params); changed != "" {
 		return nil, usage("a goal is resumed with the %s that it started with", changed).WithHint("leave that out, or start another goal")
 	}
+	progress.moveTo(root)
 	kept := &progress.Params
 	kept.MaxIterations, kept.Rollback = cmp.Or(params.MaxIterations, kept.MaxIterations), params.Rollback || kept.Rollback
 	return progress, nil
+}
+
+// moveTo makes the paths of a goal lead into its workspace, which may have been moved or copied to root.
+func (p *Progress) moveTo(root string) {
+	// A goal from before Root was stored names its workspace by the state folder that it excludes.
+	if at := slices.IndexFunc(p.Excluded, func(path string) bool { return filepath.Base(path) == locate.FolderName }); p.Root == "" && at >= 0 {
+		p.Root = filepath.Dir(p.Excluded[at])
+	}
+	move := func(path *string) {
+		if below, inside := locate.Below(p.Root, *path); inside {
+			*path = filepath.Join(root, below)
+		}
+	}
+	move(&p.Dir)
+	for i := range p.Excluded {
+		move(&p.Excluded[i])
+	}
+	p.Root = root
 }
 
 // difference names what given asks for and the goal does not have.
@@ -73,18 +107,25 @@ func difference(kept, given protocol.GoalParams) string {
 	switch {
 	case given.Objective != "" && strings.TrimSpace(given.Objective) != strings.TrimSpace(kept.Objective):
 		return "objective"
-	case len(given.Checks) > 0 && !slices.Equal(given.Checks, kept.Checks), given.Match != "" && given.Match != kept.Match,
+	case differs(given.Checks, kept.Checks), given.Match != "" && given.Match != kept.Match,
 		given.CheckTimeout != 0 && given.CheckTimeout != kept.CheckTimeout:
 		return "checks"
-	case len(given.Protect) > 0 && !slices.Equal(given.Protect, kept.Protect):
+	case differs(given.Protect, kept.Protect):
 		return "protected files"
-	case len(given.Exclude) > 0 && !slices.Equal(given.Exclude, kept.Exclude):
+	case differs(given.Exclude, kept.Exclude):
 		return "excluded files"
 	case given.NoVerifier && !kept.NoVerifier:
 		return "verifier"
+	case differs(given.Setup, kept.Setup), differs(given.MayEdit, kept.MayEdit), differs(given.TestReports, kept.TestReports),
+		given.Repeat != 0 && given.Repeat != kept.Repeat, given.FailBefore && !kept.FailBefore, given.Hidden != "" && given.Hidden != kept.Hidden,
+		given.Strict != nil && *given.Strict != judge.IsStrict(kept.Criteria):
+		return "proofs"
 	}
 	return ""
 }
+
+// differs reports whether a list was given, and is not the one that is kept.
+func differs[T comparable](given, kept []T) bool { return len(given) > 0 && !slices.Equal(given, kept) }
 
 func (p *Progress) save(s *store.Store, runID, sessionID string) error {
 	p.id = cmp.Or(p.id, runID)

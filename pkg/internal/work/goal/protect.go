@@ -22,16 +22,42 @@ type protection struct {
 	tree    *tree.Tree
 	history *tree.History
 	warn    func(string)
+	// onRestore hears of the paths that were put back.
+	onRestore func(paths []string)
+	unmatched []protocol.Doubt
 	// restored holds the paths that were put back since the worker was last told.
 	restored []string
 }
 
-func (p *protection) warnOfUnmatched() {
+// findUnmatched warns of each glob that matches no file. One without wildcards
+// is probably a mistake, and so a doubt too.
+func (p *protection) findUnmatched() {
 	for _, glob := range p.globs {
-		if len(p.history.Baseline.Files([]string{glob})) == 0 {
-			p.warn(fmt.Sprintf("--protect %q matches no file; it counts from the workspace's root, and **/ reaches into folders", glob))
+		if len(p.history.Baseline.Files([]string{glob})) > 0 {
+			continue
+		}
+		message := fmt.Sprintf("--protect %q matches no file; it counts from the workspace's root, and **/ reaches into folders", glob)
+		if !strings.ContainsAny(glob, "*?[{") {
+			if meant := p.probablyMeant(path.Clean(glob)); meant != "" {
+				message += fmt.Sprintf("; %q was probably meant", meant)
+			}
+			p.unmatched = append(p.unmatched, protocol.Doubt{Kind: protocol.DoubtProtectUnmatched, Message: message, Paths: []string{glob}})
+		}
+		p.warn(message)
+	}
+}
+
+// probablyMeant returns the path that name is from the caller's folder, or else from any folder.
+func (p *protection) probablyMeant(name string) string {
+	if fromCaller, err := p.tree.Files.Resolve(name); err == nil && p.history.Baseline.At(fromCaller).Exists() {
+		return fromCaller
+	}
+	for file := range p.history.Baseline.All() {
+		if folder, _, found := strings.Cut(file+"/", "/"+name+"/"); found {
+			return folder + "/" + name
 		}
 	}
+	return ""
 }
 
 // tampered returns how the protected files differed from the baseline at the last look.
@@ -68,6 +94,7 @@ func (p *protection) restore(ctx context.Context) error {
 	}
 	p.warn(fmt.Sprintf("put back the protected %s; the change is kept in %s", judge.Listed(paths), kept))
 	p.restored = append(p.restored, paths...)
+	p.onRestore(paths)
 	if err := p.history.Look(ctx); err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ func (g *Goal) watchChecks() (done func() error) {
 	s, snapshots := g.subject, g.subject.tree.Snapshots
 	before, stamps := s.Latest, snapshots.Stamps(g.progress.CheckMade)
 	return func() error {
+		g.excludeTestReports(before)
 		rewritten := map[string]bool{}
 		for path, stamp := range snapshots.Stamps(g.progress.CheckMade) {
 			if stamp != stamps[path] {
@@ -36,6 +37,22 @@ func (g *Goal) watchChecks() (done func() error) {
 		}
 		return step.End(s.Latest, func(path string) bool { return rewritten[path] })
 	}
+}
+
+// excludeTestReports takes the untracked test reports that the checks wrote out of the change.
+func (g *Goal) excludeTestReports(before *snapshot.Snapshot) {
+	if g.spec.Strict == nil {
+		return
+	}
+	s := g.subject
+	reports := slices.DeleteFunc(snapshot.Paths(s.Since(before)), func(path string) bool { return !snapshot.Covers(g.spec.Strict.TestReports, path) })
+	if len(reports) == 0 {
+		return
+	}
+	for _, path := range s.Untracked(reports) {
+		s.Exclude(path)
+	}
+	g.progress.Excluded = s.Excluded()
 }
 
 // rollBack puts back what the goal changed and nobody has changed since, and

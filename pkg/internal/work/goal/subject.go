@@ -4,8 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 )
 
 // settleGrace bounds how long a cancelled goal goes on recording its tree.
@@ -16,7 +18,10 @@ type subject struct {
 	*tree.History
 	tree       *tree.Tree
 	protection *protection
-	hasChecks  bool
+	progress   *Progress
+	// listing names the ignored files at the start of a strict goal.
+	listing   *snapshot.Snapshot
+	hasChecks bool
 	// watchChecks is called before the checks run, and its result once the tree was recorded after them.
 	watchChecks func() (done func() error)
 }
@@ -32,7 +37,8 @@ func (s *subject) Check(ctx context.Context, run func(judge.Guard) error) ([]str
 	if err := s.Look(ctx); err != nil {
 		return nil, err
 	}
-	return written(), done()
+	err := done()
+	return written(), err
 }
 
 func (s *subject) Tree() *tree.Tree { return s.tree }
@@ -42,17 +48,34 @@ func (s *subject) Shell() judge.Shell { return s.tree.CheckShell() }
 func (s *subject) Untracked(paths []string) []string { return s.tree.Untracked(paths) }
 
 func (s *subject) Changes() (changes []judge.Change, known bool) {
+	byChecks := map[string]bool{}
+	for _, path := range s.progress.CheckMade {
+		byChecks[path] = true
+	}
 	for _, c := range s.Since(s.Baseline) {
-		changes = append(changes, judge.Change{Path: c.Path, Diff: func(context.Context) (string, error) { return s.tree.Snapshots.Diff(c) }})
+		changes = append(changes, judge.Change{
+			Path: c.Path, Added: c.Kind == snapshot.Added, ByChecks: byChecks[c.Path],
+			Incomplete: c.Before.Omitted != snapshot.Kept || c.After.Omitted != snapshot.Kept,
+			Diff:       func(context.Context) (string, error) { return s.tree.Snapshots.Diff(c) },
+		})
 	}
 	return changes, true
 }
 
-// settle records the tree and puts the protected files back. It works after a
-// cancel too, since undo needs that record.
+func (s *subject) Rule(commands []string) steering.Rule {
+	return judge.RuleOf(s.tree, commands, judge.SnapshotReader(s.tree, s.Baseline))
+}
+
+func (s *subject) Copies(context.Context) (judge.Copies, error) {
+	forks := judge.Forks{Original: s.tree, Start: s.Baseline, End: s.Latest, Listing: s.listing}
+	if origin := s.progress.Origin; origin != nil {
+		forks.Refs = &origin.Refs
+	}
+	return forks, nil
+}
+
+// settle records the tree and puts the protected files back.
 func (s *subject) settle(ctx context.Context) error {
-	ctx, stop := outlast(ctx, settleGrace)
-	defer stop()
 	if err := s.Look(ctx); err != nil {
 		return err
 	}

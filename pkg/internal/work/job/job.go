@@ -3,6 +3,9 @@
 package job
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
@@ -20,6 +23,10 @@ type Job struct {
 	OnPhase func(iteration int, phase string)
 	// Iteration counts a goal's worker turns, the one under way included.
 	Iteration int
+	// Origin is nil where it is not known.
+	Origin *Origin
+	// PatchSHA256 is empty until the change is known.
+	PatchSHA256 string
 }
 
 // NewJudge returns a judge that asks the run's verifier and publishes the job's events.
@@ -38,18 +45,56 @@ func (j *Job) CheckFinished(result protocol.CheckResult) {
 	j.Run.Stream.Publish(protocol.CheckFinished{GoalID: j.ID, Iteration: j.Iteration, CheckResult: result})
 }
 
+// ProofStarted implements judge.Observer.
+func (j *Job) ProofStarted(name string) {
+	j.OnPhase(j.Iteration, protocol.PhaseProve)
+	j.Run.Stream.Publish(protocol.GoalProgress{GoalID: j.ID, Iteration: j.Iteration, Phase: protocol.PhaseProve, Proof: name})
+}
+
+// ProofFinished implements judge.Observer.
+func (j *Job) ProofFinished(proof protocol.Proof) {
+	j.Run.Stream.Publish(protocol.ProofFinished{GoalID: j.ID, Iteration: j.Iteration, Proof: proof})
+}
+
+// DigestPatch sets PatchSHA256 from what write writes.
+func (j *Job) DigestPatch(write func(io.Writer) error) error {
+	digest := sha256.New()
+	if err := write(digest); err != nil {
+		return err
+	}
+	j.PatchSHA256 = hex.EncodeToString(digest.Sum(nil))
+	return nil
+}
+
 // Warn publishes a warning.
 func (j *Job) Warn(message string) { j.Run.Stream.Warn(message) }
 
 // OwnFiles are the absolute paths that the run writes for itself. They are no part of the change.
 func (j *Job) OwnFiles() []string { return append(j.Run.OwnFiles(), j.Reports.Paths()...) }
 
-// Record returns the closing record of a job that ended with this evidence and these changed paths.
-func (j *Job) Record(closing protocol.Closing, evidence judge.Evidence, changed []string) protocol.GoalFinished {
-	return protocol.GoalFinished{
-		GoalID: j.ID, Closing: closing, Iterations: j.Iteration, Verdict: evidence.Verdict,
-		Checks: append([]protocol.CheckResult{}, evidence.Checks...), Changed: append([]string{}, changed...),
+// BareRecord is the closing record of a job of which nothing is known but how it ended.
+func BareRecord(id string, closing protocol.Closing) protocol.GoalFinished {
+	return protocol.GoalFinished{GoalID: id, Closing: closing, Checks: []protocol.CheckResult{}, Changed: []string{}, Warnings: []string{}}
+}
+
+// Record returns the closing record of a job that was judged by this judge, and changed these paths.
+func (j *Job) Record(closing protocol.Closing, by *judge.Judge, changed []string) protocol.GoalFinished {
+	record, found := BareRecord(j.ID, closing), by.Evidence()
+	record.Iterations, record.Verdict = j.Iteration, found.Verdict
+	record.Checks, record.Changed = append(record.Checks, found.Checks...), append(record.Changed, changed...)
+	record.Evidence = &protocol.Evidence{
+		PatchSHA256: j.PatchSHA256,
+		Before:      append([]protocol.CheckResult{}, found.Before...),
+		Reviewed:    found.Reviewed,
+		Doubts:      append([]protocol.Doubt{}, found.Doubts...),
+		Strict:      by.Criteria.Strict != nil,
+		Proofs:      append([]protocol.Proof{}, found.Proofs...),
+		Tests:       found.Tests,
 	}
+	if j.Origin != nil {
+		record.Evidence.Base, record.Evidence.Dirty = j.Origin.Head, j.Origin.Dirty
+	}
+	return record
 }
 
 // WriteReports writes and closes the reports, however the job ended, and returns

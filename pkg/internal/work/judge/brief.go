@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -28,6 +28,10 @@ const (
 // Change is one changed file.
 type Change struct {
 	Path string
+	// Added is set for a file that the start did not have, and ByChecks if the checks made it.
+	Added, ByChecks bool
+	// Incomplete is set where the patch cannot carry the change.
+	Incomplete bool
 	// Diff shows the change as git would.
 	Diff func(context.Context) (string, error)
 }
@@ -41,12 +45,27 @@ func (j *Judge) verifierBrief(ctx context.Context) (string, error) {
 	if !known {
 		return brief, nil
 	}
-	diff, err := boundedDiff(ctx, changes, j.Verifier.VerifierRoom()*2/3)
+	diff, err := boundedDiff(ctx, changes, j.Subject.Rule(j.Criteria.Commands()), j.Verifier.VerifierRoom()*2/3)
 	return brief + "\n" + diff, err
 }
 
 // Describe tells a model the results of the checks, with the output of those that failed.
 func (c Criteria) Describe(results []protocol.CheckResult) string { return c.describe(results, 0) }
+
+// DescribeProofs tells a worker which proofs failed, and why.
+func DescribeProofs(results []protocol.Proof) string {
+	var text strings.Builder
+	for _, result := range results {
+		if result.Passed {
+			continue
+		}
+		fmt.Fprintf(&text, "\nYour change is not accepted, as %s.\n", describeProof(result))
+		for _, check := range result.Checks {
+			fmt.Fprintln(&text, prompt.Quote("output", report.Shorten(check.Output, failedOutputBytes)))
+		}
+	}
+	return text.String()
+}
 
 // describe adds up to passedBytes of the output of a check that passed.
 func (c Criteria) describe(results []protocol.CheckResult, passedBytes int) string {
@@ -72,13 +91,13 @@ func (c Criteria) describe(results []protocol.CheckResult, passedBytes int) stri
 
 // boundedDiff shows changes to the verifier, those that could bend the checks
 // first. What does not fit in room, if that is set, is named.
-func boundedDiff(ctx context.Context, changes []Change, room int) (string, error) {
+func boundedDiff(ctx context.Context, changes []Change, rule steering.Rule, room int) (string, error) {
 	if len(changes) == 0 {
 		return "The diff is empty: no file was changed.\n", nil
 	}
 	var first, rest []Change
 	for _, c := range changes {
-		if steersChecks(c.Path) {
+		if rule.Role(c.Path, c.Added) != steering.Code {
 			first = append(first, c)
 		} else {
 			rest = append(rest, c)
@@ -107,23 +126,4 @@ func boundedDiff(ctx context.Context, changes []Change, room int) (string, error
 	}
 	return fmt.Sprintf("%s\n%d more files changed and did not fit. Read those that matter:\n%s\n",
 		shown, len(changes), prompt.Quote("paths", names.String())), nil
-}
-
-// steersChecks reports whether a file is likely a test, a build file or a CI setting.
-func steersChecks(file string) bool {
-	file = strings.ToLower(file)
-	name := path.Base(file)
-	if strings.HasPrefix(file, ".") || strings.HasPrefix(name, ".") || strings.Contains(file, "test") {
-		return true
-	}
-	words := strings.FieldsFunc(file, func(r rune) bool { return strings.ContainsRune("/._-", r) })
-	return slices.ContainsFunc(words, func(word string) bool {
-		switch word {
-		case "spec", "specs", "check", "checks", "ci", "fixtures", "snap", "golden", "config", "build", "setup",
-			"makefile", "gnumakefile", "mk", "justfile", "taskfile", "rakefile", "gemfile", "dockerfile", "jenkinsfile",
-			"cmakelists", "cmake", "gradle", "pom", "mod", "toml", "ini", "cfg", "sh", "tsconfig", "noxfile":
-			return true
-		}
-		return false
-	}) || name == "package.json"
 }

@@ -36,7 +36,7 @@ func (c Criteria) run(ctx context.Context, checks Shell, guard Guard, finished f
 		if err != nil {
 			return nil, err
 		}
-		if i == len(c.checks)-1 && result.Passed && len(failed(results)) == 0 {
+		if i == len(c.checks)-1 && result.Passed && allPassed(results) {
 			result.Failure = joined.failure()
 			result.Passed = result.Failure == ""
 		}
@@ -89,6 +89,8 @@ func (c check) run(ctx context.Context, checks Shell, timeout time.Duration, joi
 func failed(results []protocol.CheckResult) []protocol.CheckResult {
 	return slices.DeleteFunc(slices.Clone(results), func(result protocol.CheckResult) bool { return result.Passed })
 }
+
+func allPassed(results []protocol.CheckResult) bool { return len(failed(results)) == 0 }
 
 // outcome says in a few words how a check ended.
 func outcome(result protocol.CheckResult) string {

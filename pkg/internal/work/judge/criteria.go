@@ -23,6 +23,8 @@ type Criteria struct {
 	Verifier bool
 	// Exclude holds globs of files that are no part of the change.
 	Exclude []string
+	// Strict is nil unless proofs are needed.
+	Strict *Strict
 
 	checks       []check
 	match        *regexp.Regexp
@@ -57,6 +59,9 @@ func NewCriteria(objective string, given protocol.Criteria) (c Criteria, err err
 	if err := CheckGlobs("--exclude", given.Exclude); err != nil {
 		return c, err
 	}
+	if c.Strict, err = newStrict(given); err != nil {
+		return c, err
+	}
 	c.match, err = compile(given.Match)
 	return c, err
 }
@@ -82,7 +87,7 @@ func (c Criteria) Title() string {
 
 // Task is the objective as a model is told it.
 func (c Criteria) Task() string {
-	return cmp.Or(c.Objective, "Make the checks pass, by mending the cause of their failure.")
+	return cmp.Or(c.Objective, "Make the checks pass, by fixing the cause of their failure.")
 }
 
 // CheckGlobs refuses globs of a flag that are malformed or lead out of the workspace.

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/junit"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -23,8 +26,11 @@ type fake struct {
 	checks             map[string]func(files) (output string, exitCode int)
 	verify             func(files) bool
 	guard              Guard
+	// ignored files are seen by the checks in the tree, and by no copy.
+	ignored files
+	heldOut files
 
-	ran, briefs, phases []string
+	ran, briefs, phases, copied []string
 }
 
 func newFake(checks map[string]func(files) (string, int)) *fake {
@@ -80,7 +86,7 @@ func (f *fake) Mark() func() []string {
 
 func (f *fake) Changes() (changes []Change, known bool) {
 	for _, path := range differing(f.start, f.seen) {
-		changes = append(changes, Change{Path: path, Diff: func(context.Context) (string, error) { return path + ": " + f.seen[path] + "\n", nil }})
+		changes = append(changes, Change{Path: path, Added: f.start[path] == "", Diff: func(context.Context) (string, error) { return path + ": " + f.seen[path] + "\n", nil }})
 	}
 	return changes, true
 }
@@ -96,7 +102,9 @@ func (f *fake) Close()             {}
 
 func (f *fake) Run(_ context.Context, c shell.Command) (shell.Result, error) {
 	f.ran = append(f.ran, c.Script)
+	maps.Copy(f.files, f.ignored)
 	output, code := f.checks[c.Script](f.files)
+	maps.DeleteFunc(f.files, func(path, _ string) bool { return f.ignored[path] != "" })
 	_, err := io.Copy(c.Watch, strings.NewReader(output))
 	return shell.Result{ExitCode: code, Output: output}, err
 }
@@ -109,3 +117,44 @@ func (f *fake) Verify(_ context.Context, _ *tree.Tree, brief string) (*protocol.
 func (f *fake) VerifierRoom() int                  { return 0 }
 func (f *fake) Enter(phase string)                 { f.phases = append(f.phases, phase) }
 func (f *fake) CheckFinished(protocol.CheckResult) {}
+
+func (f *fake) ProofStarted(string)          {}
+func (f *fake) ProofFinished(protocol.Proof) {}
+
+func (f *fake) Doubts(context.Context) []protocol.Doubt {
+	return NewDoubt(protocol.DoubtIgnoredWritten, "%s", differing(nil, f.ignored))
+}
+
+func (f *fake) Rule(commands []string) steering.Rule {
+	return steering.NewRule(steering.Checks{Commands: commands, Root: "/ws", Dir: "/ws"}, func(string) []byte { return nil })
+}
+
+func (f *fake) State(context.Context) (string, error)  { return fmt.Sprint(f.files, f.ignored), nil }
+func (f *fake) Copies(context.Context) (Copies, error) { return f, nil }
+func (f *fake) Caveat() string                         { return "" }
+
+func (f *fake) Read(path string) (before, after []byte) {
+	return []byte(f.start[path]), []byte(f.files[path])
+}
+
+// Try takes a check's output for its JUnit report.
+func (f *fake) Try(_ context.Context, c Criteria, v Variant) (trial Trial, _ error) {
+	f.copied = append(f.copied, v.Name)
+	copied := maps.Clone(f.start)
+	for _, path := range v.Paths {
+		copied[path] = f.files[path]
+	}
+	for path, content := range v.Files {
+		copied[path] = string(content)
+	}
+	if v.Hidden {
+		maps.Copy(copied, f.heldOut)
+	}
+	for range max(v.Runs, 1) {
+		output, code := f.checks[c.checks[0].command](copied)
+		trial.Runs = append(trial.Runs, []protocol.CheckResult{{Command: c.checks[0].command, ExitCode: code, Passed: code == 0, Output: output}})
+		trial.Tests = junit.Report{}
+		trial.ReportErr = trial.Tests.Read(strings.NewReader(output))
+	}
+	return trial, nil
+}

@@ -1,17 +1,15 @@
 // Package judge decides whether a tree meets its criteria. It is met when every
-// check passed on the final tree, run by this package, and the verifier said yes.
-// Goals and verifications differ only in their Subject.
+// check passed on the final tree, run by this package, every proof of a strict run
+// holds, and the verifier said yes. Goals and verifications differ only in their Subject.
 package judge
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
-	"github.com/codepapr/codepapr/pkg/internal/work/report"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/junit"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -35,6 +33,14 @@ type Subject interface {
 	Mark() (written func() []string)
 	// Untracked returns those of paths that git does not track.
 	Untracked(paths []string) []string
+	// Doubts returns those that only the subject can know of.
+	Doubts(ctx context.Context) []protocol.Doubt
+	// Rule says which of the changed files steer these checks.
+	Rule(commands []string) steering.Rule
+
+	// State is equal for equal files, ignored ones included. Only a strict run calls it and Copies.
+	State(ctx context.Context) (string, error)
+	Copies(ctx context.Context) (Copies, error)
 }
 
 // Verifier is the model that gives verdicts.
@@ -49,31 +55,9 @@ type Verifier interface {
 type Observer interface {
 	Enter(phase string)
 	CheckFinished(protocol.CheckResult)
+	ProofStarted(name string)
+	ProofFinished(protocol.Proof)
 }
-
-// Evidence is what is known of the subject.
-type Evidence struct {
-	// Met is set when the checks and the verifier agreed on one tree.
-	Met bool
-	// Checks are the latest results.
-	Checks []protocol.CheckResult
-	// Verdict is nil when none was given on the tree as it was last seen.
-	Verdict *protocol.Verdict
-	// Final, if set, ends the run: more work would not help.
-	Final *turn.Ending
-}
-
-// Obstacle names, on one line, what keeps the subject from being met.
-func (e Evidence) Obstacle() string {
-	oneLine := func(text string) string { return report.Shorten(strings.Join(strings.Fields(text), " "), 300) }
-	if failures := failed(e.Checks); len(failures) > 0 {
-		return fmt.Sprintf("the check %q %s", oneLine(failures[0].Command), outcome(failures[0]))
-	}
-	return "the verifier said no: " + strings.TrimSuffix(oneLine(e.Verdict.Reason), ".")
-}
-
-// ChecksPassed reports whether none of the latest results is a failure.
-func (e Evidence) ChecksPassed() bool { return len(failed(e.Checks)) == 0 }
 
 // Judge judges one subject, as often as it is asked. It is for one goroutine.
 type Judge struct {
@@ -81,9 +65,17 @@ type Judge struct {
 	Subject  Subject
 	Verifier Verifier
 	Observer Observer
+	// Before holds the results of the checks at the start. Start sets it, and so does a goal that resumes.
+	Before []protocol.CheckResult
 
-	results []protocol.CheckResult
-	verdict *protocol.Verdict
+	// prover is nil until a strict run needs it.
+	prover *prover
+	// judged is set once there was a change to judge.
+	judged   bool
+	doubts   []protocol.Doubt
+	reviewed protocol.Reviewed
+	results  []protocol.CheckResult
+	verdict  *protocol.Verdict
 	// sinceVerdict lists what was written after the tree that the verdict is about.
 	sinceVerdict func() []string
 	// byproducts are files that the checks regenerate, such as a coverage report.
@@ -93,45 +85,73 @@ type Judge struct {
 
 // Evidence returns what is known now, without looking at the subject.
 func (j *Judge) Evidence() Evidence {
-	e := Evidence{Checks: j.results}
+	e := Evidence{Before: j.Before, Checks: j.results, Doubts: j.doubts}
 	if j.verdict != nil && len(j.WithoutByproducts(j.sinceVerdict())) == 0 {
-		e.Verdict = j.verdict
+		e.Verdict, e.Reviewed = j.verdict, j.reviewed
+	}
+	if p := j.prover; p != nil {
+		e.Proofs, e.Final = p.results, p.final
+		if p.inquiry != nil {
+			e.Tests = p.inquiry.testChanges
+		}
 	}
 	return e
 }
 
-// Check runs the checks once, and judges nothing else.
-func (j *Judge) Check(ctx context.Context) (Evidence, error) {
+// Start runs the checks on a subject that has not been changed yet.
+func (j *Judge) Start(ctx context.Context) (Evidence, error) {
+	readReports := func() (junit.Report, error) { return nil, nil }
+	if strict := j.Criteria.Strict; strict != nil {
+		readReports = watchReports(j.Subject.Tree(), strict.TestReports)
+	}
 	_, err := j.check(ctx)
+	if j.Before = j.results; err == nil && j.prover != nil {
+		tests, _ := readReports() // a start that does not compile writes none
+		j.prover.start = start{results: j.Before, tests: tests, exact: len(j.Criteria.Strict.Setup) == 0}
+	}
 	return j.Evidence(), err
 }
 
-// Judge runs the checks and asks the verifier until both have seen the same,
-// final tree.
+// Confirm judges a subject that needs no change, since the checks passed in
+// Start. No verifier is asked, and there is no bug for a test to show.
+func (j *Judge) Confirm(ctx context.Context) (Evidence, error) {
+	proven, err := j.prove(ctx, slices.DeleteFunc(slices.Clone(proofs), func(p proof) bool { return p.name == protocol.ProofFailBefore })...)
+	if err != nil || !proven {
+		return j.Evidence(), err
+	}
+	return j.conclude(ctx)
+}
+
+// Judge runs the checks, tries the proofs and asks the verifier, until all have
+// seen the same, final tree.
 func (j *Judge) Judge(ctx context.Context) (Evidence, error) {
+	j.judged = true
 	var written []string
 	for range maxPasses {
 		byChecks, err := j.check(ctx)
-		if err != nil || !j.Evidence().ChecksPassed() {
-			return j.Evidence(), err
+		if e := j.Evidence(); err != nil || !e.ChecksPassed() || e.Final != nil {
+			return e, err
 		}
 		j.noteByproducts(written, byChecks)
 		if written = j.WithoutByproducts(byChecks); len(written) > 0 {
 			continue
 		}
 		sinceChecks := j.Subject.Mark()
+		if proven, err := j.prove(ctx, proofs...); err != nil || !proven {
+			return j.Evidence(), err
+		}
 		if j.Criteria.Verifier {
 			if err := j.askVerifier(ctx); err != nil || !j.verdict.Met {
 				return j.Evidence(), err
 			}
+		}
+		if j.Criteria.Verifier || j.prover != nil {
 			if err := j.Subject.Look(ctx); err != nil {
 				return j.Evidence(), err
 			}
 		}
 		if written = j.WithoutByproducts(sinceChecks()); len(written) == 0 {
-			e := j.Evidence()
-			e.Met = true
-			return e, nil
+			return j.conclude(ctx)
 		}
 	}
 	e := j.Evidence()
@@ -140,21 +160,87 @@ func (j *Judge) Judge(ctx context.Context) (Evidence, error) {
 	return e, nil
 }
 
+// conclude tries the last proof of a subject that has passed all else.
+func (j *Judge) conclude(ctx context.Context) (_ Evidence, err error) {
+	proven := true
+	if j.Criteria.Hidden() != "" {
+		proven, err = j.prove(ctx, hiddenProof)
+	}
+	e := j.Evidence()
+	e.Met = proven
+	return e, err
+}
+
+func (j *Judge) prove(ctx context.Context, list ...proof) (bool, error) {
+	if j.prover == nil {
+		return true, nil
+	}
+	return j.prover.prove(ctx, list...)
+}
+
 func (j *Judge) check(ctx context.Context) (written []string, err error) {
+	if j.Criteria.Strict != nil && j.prover == nil {
+		j.prover = &prover{
+			criteria: j.Criteria, subject: j.Subject, observer: j.Observer,
+			start: start{results: j.Before}, outcomes: map[string][]protocol.CheckResult{},
+		}
+	}
 	return j.Subject.Check(ctx, func(guard Guard) error {
 		if !j.Criteria.HasChecks() {
 			return nil
 		}
 		j.Observer.Enter(protocol.PhaseCheck)
+		if j.prover != nil {
+			if err := j.prover.look(ctx); err != nil {
+				return err
+			}
+			if passed, err := j.checkClaimOnCopies(ctx); passed || err != nil {
+				return err
+			}
+		}
 		results, err := j.Criteria.run(ctx, j.Subject.Shell(), guard, j.Observer.CheckFinished)
 		if err != nil {
 			return err
 		}
-		if j.results = results; len(failed(results)) > 0 {
+		if j.results = results; !allPassed(results) {
 			j.verdict = nil
+		}
+		if j.prover != nil {
+			j.prover.observe(ctx, results)
 		}
 		return nil
 	})
+}
+
+// checkClaimOnCopies runs the checks of a strict verification at its start and on
+// the clean copy. Its tree may lack what the setup makes, so they run there only
+// if the copy fails, to tell a wrong change from an incomplete one.
+func (j *Judge) checkClaimOnCopies(ctx context.Context) (passed bool, err error) {
+	if !j.Criteria.IsClaim {
+		return false, nil
+	}
+	q, err := j.prover.inquire(ctx)
+	if err != nil {
+		return false, err
+	}
+	atStart, err := q.atStart(ctx)
+	if err != nil {
+		return false, err
+	}
+	j.Before = atStart.results
+	trial, err := q.onCleanCopy(ctx)
+	if err != nil {
+		return false, err
+	}
+	at := slices.IndexFunc(trial.Runs, allPassed)
+	if at < 0 {
+		return false, nil
+	}
+	j.results = trial.Runs[at]
+	for _, result := range j.results {
+		j.Observer.CheckFinished(result)
+	}
+	return true, nil
 }
 
 // askVerifier gets a verdict on the tree, unless there is one. Asking again
@@ -164,6 +250,7 @@ func (j *Judge) askVerifier(ctx context.Context) error {
 		return nil
 	}
 	j.Observer.Enter(protocol.PhaseVerify)
+	j.Weigh(ctx)
 	brief, err := j.verifierBrief(ctx)
 	if err != nil {
 		return err
@@ -194,23 +281,4 @@ func (j *Judge) noteByproducts(earlier, later []string) {
 // WithoutByproducts returns paths without the files that the checks regenerate.
 func (j *Judge) WithoutByproducts(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return j.byproducts[path] })
-}
-
-// Met is the ending of a run that was met.
-func Met(reason string) *turn.Ending { return &turn.Ending{Status: protocol.StatusMet, Reason: reason} }
-
-// NotMet is the ending of a run that was judged and not met.
-func NotMet(reason, format string, args ...any) *turn.Ending {
-	return &turn.Ending{
-		Status: protocol.StatusNotMet, Reason: reason, ExitCode: protocol.ExitNotMet, Message: fmt.Sprintf(format, args...),
-	}
-}
-
-// Listed names paths within a sentence.
-func Listed(paths []string) string {
-	const most = 10
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
 }

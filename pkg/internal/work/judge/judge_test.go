@@ -19,6 +19,11 @@ var someChecks = map[string]func(files) (string, int){
 	},
 }
 
+func obstacle(e Evidence) string {
+	_, line := e.Obstacle()
+	return line
+}
+
 func mustJudge(t *testing.T, j *Judge) Evidence {
 	t.Helper()
 	evidence, err := j.Judge(t.Context())
@@ -45,7 +50,7 @@ func TestMetNeedsTheChecksAndThenTheVerifier(t *testing.T) {
 func TestAFailedCheckStopsNoOtherAndAsksNoVerifier(t *testing.T) {
 	f := newFake(someChecks)
 	e := mustJudge(t, f.judge(t, "do it", checks("fail", "pass")))
-	if e.Met || len(e.Checks) != 2 || len(f.briefs) > 0 || e.Obstacle() != `the check "fail" failed with exit code 1` {
+	if e.Met || len(e.Checks) != 2 || len(f.briefs) > 0 || obstacle(e) != `the check "fail" failed with exit code 1` {
 		t.Errorf("evidence %+v, briefs %q", e, f.briefs)
 	}
 }
@@ -63,7 +68,7 @@ func TestMatchSeesTheJoinedOutput(t *testing.T) {
 func TestAGuardFailsACheckThatPassed(t *testing.T) {
 	f := newFake(someChecks)
 	f.guard = func(_ context.Context, check func() error) (string, error) { return "it was tampered with", check() }
-	if e := mustJudge(t, f.judge(t, "", checks("pass"))); e.Met || !strings.HasSuffix(e.Obstacle(), "it was tampered with") {
+	if e := mustJudge(t, f.judge(t, "", checks("pass"))); e.Met || !strings.HasSuffix(obstacle(e), "it was tampered with") {
 		t.Errorf("%+v", e)
 	}
 }
@@ -73,7 +78,7 @@ func TestTheVerifierIsAskedOnceAboutEachTree(t *testing.T) {
 	f.verify = func(f files) bool { return f["code"] == "right" }
 	j := f.judge(t, "do it", checks("pass"))
 	mustJudge(t, j)
-	if e := mustJudge(t, j); e.Met || len(f.briefs) != 1 || e.Obstacle() != "the verifier said no: Because" {
+	if e := mustJudge(t, j); e.Met || len(f.briefs) != 1 || obstacle(e) != "the verifier said no: Because" {
 		t.Fatalf("%+v after %d requests", e, len(f.briefs))
 	}
 	f.files["code"] = "right"

@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
@@ -15,7 +16,8 @@ import (
 
 // PrepareGoal prepares a new goal, or the session's unfinished one.
 func (s *State) PrepareGoal(client Client, params protocol.GoalParams) (_ *Run, err error) {
-	progress := goal.Start(params, client.Caller.Dir)
+	params.Hidden = client.absolute(params.Hidden)
+	progress := goal.Start(params, s.Runtime.Root, client.Caller.Dir)
 	var resumes *store.Run
 	if params.Resume {
 		if progress, resumes, err = s.unfinishedGoal(params); err != nil {
@@ -31,10 +33,15 @@ func (s *State) PrepareGoal(client Client, params protocol.GoalParams) (_ *Run, 
 		return nil, protocol.Errorf(protocol.ExitUsage, "a goal does not work in %s unless that is asked for", client.Caller.Dir).
 			WithHint("change to the project's folder, or name the folder with -C")
 	}
-	needs := turn.Needs{Worker: true, Verifier: spec.Verifier, Dir: progress.Dir, DefaultTimeout: goal.DefaultTimeout}
+	needs := turn.Needs{Worker: true, Verifier: spec.Verifier, Dir: progress.Dir, Hidden: spec.Hidden(), DefaultTimeout: goal.DefaultTimeout}
 	r, err := s.prepare(client, protocol.KindGoal, params.RunParams, len(params.Objective), needs)
 	if err != nil {
 		return nil, err
+	}
+	if !params.Resume && r.useStrictSetting(&progress.Params.Criteria) {
+		if spec, err = goal.NewSpec(progress.Params); err != nil {
+			return nil, err
+		}
 	}
 	err = r.openJob(params.Reports)
 	r.task, r.title = goal.New(r.job, spec, progress, r), spec.Title()
@@ -44,17 +51,40 @@ func (s *State) PrepareGoal(client Client, params protocol.GoalParams) (_ *Run, 
 
 // PrepareVerify prepares a verification.
 func (s *State) PrepareVerify(client Client, params protocol.VerifyParams) (*Run, error) {
+	params.Hidden = client.absolute(params.Hidden)
 	spec, err := verify.NewSpec(params)
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.prepare(client, protocol.KindVerify, params.RunParams, len(params.Claim), turn.Needs{Verifier: spec.Verifier})
+	r, err := s.prepare(client, protocol.KindVerify, params.RunParams, len(params.Claim), turn.Needs{Verifier: spec.Verifier, Hidden: spec.Hidden()})
 	if err != nil {
 		return nil, err
+	}
+	if r.useStrictSetting(&params.Criteria) {
+		if spec, err = verify.NewSpec(params); err != nil {
+			return nil, err
+		}
 	}
 	err = r.openJob(params.Reports)
 	r.task, r.title = verify.New(r.job, spec), spec.Title()
 	return r, err
+}
+
+// useStrictSetting makes criteria strict if they leave that open and the run's settings ask for it. It reports whether it did.
+func (r *Run) useStrictSetting(criteria *protocol.Criteria) bool {
+	if criteria.Strict != nil || !r.loop.Settings.Strict {
+		return false
+	}
+	criteria.Strict = new(true)
+	return true
+}
+
+// absolute resolves a path from the caller's folder. An empty path stays empty.
+func (c Client) absolute(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.Caller.Dir, path)
 }
 
 // openJob sets r.job, and opens its reports.
@@ -72,7 +102,7 @@ func (s *State) unfinishedGoal(params protocol.GoalParams) (*goal.Progress, *sto
 		return nil, nil, err
 	}
 	defer session.Unlock()
-	progress, err := goal.Resume(s.Store, session.ID, params)
+	progress, err := goal.Resume(s.Store, s.Runtime.Root, session.ID, params)
 	if err != nil {
 		return nil, nil, err
 	}

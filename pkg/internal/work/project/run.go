@@ -14,7 +14,6 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/pkg/internal/work/goal"
 	"github.com/codepapr/codepapr/pkg/internal/work/job"
-	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -240,7 +239,7 @@ func (r *storedRun) Close(panicked error) (err error) {
 
 // bareRecord is the closing record of a run of which only its row is left.
 func bareRecord(row *store.Run, closing protocol.Closing) protocol.Payload {
-	finished := (&job.Job{ID: row.ID}).Record(closing, judge.Evidence{}, nil)
+	finished := job.BareRecord(row.ID, closing)
 	switch row.Kind {
 	case protocol.KindTurn:
 		return protocol.TurnFinished{TurnID: row.ID, Closing: closing}

@@ -3,14 +3,15 @@ package verify
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"io"
 	"slices"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
-	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/work/job"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // indexPath stands for git's index among the paths that were written.
@@ -20,19 +21,23 @@ const indexPath = "git's index"
 // implements judge.Subject.
 type subject struct {
 	spec     *Spec
+	job      *job.Job
 	original *tree.Tree
-	ownFiles []string
 	// readsGit is false where the change is not known or not needed.
 	readsGit bool
 	// history is nil when it does not matter whether the tree stands still.
 	history *tree.History
+	// listing names the ignored files, for a strict run.
+	listing *snapshot.Snapshot
 
 	// The fields below are renewed each time that the checks run.
-	repo    *tree.Repository
-	diff    *git.Diff
-	changed []string
-	patch   string
-	staged  []git.Entry
+	repo                *tree.Repository
+	base                string
+	diff                *git.Diff
+	changed, added      []string
+	patch               string
+	staged, committable []git.Entry
+	copies              judge.Forks
 	// fork holds what is staged, when the work tree differs from that.
 	fork *tree.Tree
 	// restagings counts the looks that found something else staged.
@@ -58,26 +63,44 @@ func (s *subject) open(ctx context.Context) (err error) {
 	if s.repo, err = s.original.Repository(); err != nil {
 		return err
 	}
-	isOwn := within(s.ownFiles)
+	isOwn := s.job.IsOwn()
 	if s.spec.staged {
 		if err := s.forkStaged(ctx, isOwn); err != nil {
 			return err
 		}
 	}
-	base, err := s.repo.Base(ctx, s.spec.since)
-	if err != nil {
+	if s.base, err = s.repo.Base(ctx, s.spec.since); err != nil {
 		return err
 	}
-	s.diff, err = s.repo.Diff(ctx, base, s.spec.staged, func(path string) bool {
-		return isOwn(filepath.Join(s.original.Root, path)) || snapshot.Covers(s.spec.Exclude, path)
+	s.diff, err = s.repo.Diff(ctx, s.base, s.spec.staged, func(path string) bool {
+		return isOwn(path) || snapshot.Covers(s.spec.Exclude, path)
 	})
 	if err != nil {
 		return err
 	}
-	// Made now, the patch is of the tree that is about to be judged.
-	if s.changed = s.diff.Paths; s.spec.reports.Patch != "" {
-		s.patch, err = s.diff.Patch(ctx)
+	s.changed = s.diff.Paths
+	if s.added, err = s.diff.Added(ctx); err != nil {
+		return err
 	}
+	if err := s.makePatch(ctx); err != nil || s.spec.Strict == nil {
+		return err
+	}
+	return s.openCopies(ctx)
+}
+
+// makePatch is called before the checks, so that the patch is of the tree that they judge.
+func (s *subject) makePatch(ctx context.Context) (err error) {
+	if s.spec.reports.Patch == "" {
+		return s.job.DigestPatch(func(w io.Writer) error { return s.diff.WritePatch(ctx, w) })
+	}
+	if s.patch, err = s.diff.Patch(ctx); err != nil {
+		return err
+	}
+	return s.job.DigestPatch(s.writePatch)
+}
+
+func (s *subject) writePatch(w io.Writer) error {
+	_, err := io.WriteString(w, s.patch)
 	return err
 }
 
@@ -89,9 +112,8 @@ func (s *subject) forkStaged(ctx context.Context, isOwn func(string) bool) (err 
 	if same, err := s.repo.TreeIsStaged(ctx, s.staged, isOwn); same || err != nil {
 		return err
 	}
-	entries, err := s.repo.Committable(ctx, s.staged)
-	if err == nil {
-		s.fork, err = s.original.Fork(ctx, tree.ForkOptions{Name: "staged", Entries: entries, Linked: true})
+	if s.committable, err = s.repo.Committable(ctx, s.staged); err == nil {
+		s.fork, err = s.original.Fork(ctx, tree.ForkOptions{Name: "staged", Entries: s.committable, Linked: true})
 	}
 	return err
 }
@@ -112,10 +134,17 @@ func (s *subject) Shell() judge.Shell { return s.Tree().CheckShell() }
 
 func (s *subject) Changes() (changes []judge.Change, known bool) {
 	for _, path := range s.changed {
-		changes = append(changes, judge.Change{Path: path, Diff: func(ctx context.Context) (string, error) { return s.diff.Show(ctx, path) }})
+		_, added := slices.BinarySearch(s.added, path)
+		changes = append(changes, judge.Change{
+			Path: path, Added: added, Incomplete: !s.diff.InPatch(path),
+			Diff: func(ctx context.Context) (string, error) { return s.diff.Show(ctx, path) },
+		})
 	}
 	return changes, s.readsGit
 }
+
+// Doubts has none, since a verification has no worker.
+func (s *subject) Doubts(context.Context) []protocol.Doubt { return nil }
 
 func (s *subject) Look(ctx context.Context) error {
 	if s.history == nil {
@@ -149,16 +178,4 @@ func (s *subject) Mark() func() []string {
 
 func (s *subject) Untracked(paths []string) []string {
 	return slices.DeleteFunc(s.original.Untracked(paths), func(path string) bool { return path == indexPath })
-}
-
-// within returns a test of whether an absolute path is one of paths, or lies in one.
-func within(paths []string) func(string) bool {
-	for _, p := range paths {
-		if resolved, err := filepath.EvalSymlinks(p); err == nil {
-			paths = append(slices.Clip(paths), resolved)
-		}
-	}
-	return func(file string) bool {
-		return slices.ContainsFunc(paths, func(p string) bool { return locate.Holds(p, file) })
-	}
 }

@@ -3,7 +3,6 @@ package verify
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
@@ -47,7 +46,7 @@ type Verification struct {
 
 // New returns a verification that has not begun.
 func New(j *job.Job, spec *Spec) *Verification {
-	v := &Verification{job: j, spec: spec, judge: j.NewJudge(spec.Criteria), subject: &subject{spec: spec}}
+	v := &Verification{job: j, spec: spec, judge: j.NewJudge(spec.Criteria), subject: &subject{spec: spec, job: j}}
 	v.judge.Subject = v.subject
 	return v
 }
@@ -59,51 +58,54 @@ func (v *Verification) Do(ctx context.Context) (*turn.Ending, error) {
 		return nil, err
 	}
 	defer v.subject.close()
-	switch evidence, err := v.judge.Judge(ctx); {
+	evidence, err := v.judge.Judge(ctx)
+	v.judge.Weigh(ctx)
+	switch {
 	case err != nil || evidence.Final != nil:
 		return evidence.Final, err
 	case evidence.Met:
 		return judge.Met(""), nil
-	case !evidence.ChecksPassed():
-		return judge.NotMet(protocol.ReasonChecks, "%s", evidence.Obstacle()), nil
-	default:
-		return judge.NotMet(protocol.ReasonVerifier, "%s", evidence.Obstacle()), nil
 	}
+	reason, obstacle := evidence.Obstacle()
+	return judge.NotMet(reason, "%s", obstacle), nil
 }
 
-// openSubject does as little as the run needs: with checks alone, it neither asks git nor takes a snapshot.
+// openSubject does as little as the run needs: with checks alone, it neither reads the change nor takes a snapshot.
 func (v *Verification) openSubject(ctx context.Context) (err error) {
 	spec, s, t := v.spec, v.subject, v.job.Run.Tree
-	s.original, s.ownFiles = t, v.job.OwnFiles()
-	needsGit := spec.staged || spec.since != "" || spec.reports.Patch != ""
+	s.original, v.job.Origin = t, v.job.ReadOrigin(ctx)
+	needsGit := spec.staged || spec.since != "" || spec.reports.Patch != "" || spec.Strict != nil
 	if needsGit || spec.Verifier || spec.reports != (protocol.Reports{}) {
 		switch s.readsGit = git.Top(t.Root) != ""; {
 		case s.readsGit:
 		case needsGit:
-			return protocol.Errorf(protocol.ExitUsage, "--staged, --since and --patch need a git repository, and %s is in none", t.Root)
+			return protocol.Errorf(protocol.ExitUsage, "--staged, --since, --strict and --patch need a git repository, and %s is in none", t.Root)
 		default:
 			v.job.Warn("there is no git repository here, so what has changed is not known")
 		}
 	}
-	if !spec.Verifier {
+	if !spec.Verifier && spec.Strict == nil {
 		return nil
 	}
 	// A claim holds only for a tree that stood still from before the checks until after the verdict.
 	if caller := t.Caller; !caller.ChoseDir && locate.IsHomeOrTop(caller.Dir, caller.Env) {
 		return protocol.Errorf(protocol.ExitUsage, "judging a claim would record every file in %s", caller.Dir).WithHint("name the project with -C DIR")
 	}
-	s.history, err = t.Record(ctx, snapshot.Scope{Exclude: spec.Exclude, ExcludeFiles: s.ownFiles}, "")
-	return err
+	s.history, err = t.Record(ctx, snapshot.Scope{Exclude: spec.Exclude, ExcludeFiles: v.job.OwnFiles()}, "")
+	if err != nil || spec.Strict == nil {
+		return err
+	}
+	if s.listing, err = s.history.List(ctx); err != nil {
+		return err
+	}
+	return v.judge.Preflight(ctx, t, s.listing)
 }
 
 // Conclude writes the reports, also when Do was never called, and returns the ending.
 func (v *Verification) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
 	return v.job.WriteReports(ending, v.spec.Criteria, took, report.Outcome{
 		Kind: protocol.KindVerify, Record: v.record(v.job.Run.Closing(ending, turn.Mark{})),
-		Patch: func(w io.Writer) error {
-			_, err := io.WriteString(w, v.subject.patch)
-			return err
-		},
+		Patch: v.subject.writePatch,
 	})
 }
 
@@ -113,5 +115,9 @@ func (v *Verification) Record(closing protocol.Closing) protocol.Payload {
 }
 
 func (v *Verification) record(closing protocol.Closing) protocol.GoalFinished {
-	return v.job.Record(closing, v.judge.Evidence(), v.subject.changed)
+	record := v.job.Record(closing, v.judge, v.subject.changed)
+	if v.spec.since != "" {
+		record.Evidence.Since = v.subject.base
+	}
+	return record
 }

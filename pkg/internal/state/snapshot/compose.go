@@ -1,0 +1,67 @@
+package snapshot
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// With returns s with each of paths as from has it: a file, a whole folder or
+// nothing. As when git applies a patch, the folders on the way are made as needed,
+// and one that loses its last file goes. The result is not stored and has no ID.
+func (s *Snapshot) With(from *Snapshot, paths []string) *Snapshot {
+	composed := &Snapshot{manifest: s.manifest, root: graft(s.root, from.root, paths)}
+	composed.manifest.Tree = composed.root.hash
+	return composed
+}
+
+// graft is With for one folder. Either tree may be nil.
+func graft(onto, from *tree, paths []string) *tree {
+	children, whole, below := map[string]child{}, map[string]bool{}, map[string][]string{}
+	if onto != nil {
+		for _, c := range onto.children {
+			children[c.name] = c
+		}
+	}
+	for _, path := range paths {
+		if name, rest, deeper := strings.Cut(path, "/"); deeper {
+			below[name] = append(below[name], rest)
+		} else {
+			whole[name] = true
+		}
+	}
+	for name, rest := range below {
+		inside := graft(children[name].tree, from.child(name).tree, rest)
+		switch {
+		case len(inside.children) > 0:
+			children[name] = child{name: name, tree: inside, Entry: Entry{Mode: fs.ModeDir | 0o755, hash: inside.hash}}
+		case children[name].tree != nil:
+			delete(children, name)
+		}
+	}
+	for name := range whole {
+		// Where a folder took a file's place, the paths inside it say what it holds.
+		if c := from.child(name); c.tree != nil && below[name] != nil {
+			continue
+		} else if children[name] = c; !c.Exists() {
+			delete(children, name)
+		}
+	}
+	grafted := &tree{children: slices.SortedFunc(maps.Values(children), func(a, b child) int { return strings.Compare(a.name, b.name) })}
+	grafted.hash = hashOf(grafted.encode())
+	return grafted
+}
+
+// Content names what a snapshot or a listing holds. It is equal for equal trees.
+func (s *Snapshot) Content() string { return string(s.root.hash[:]) }
+
+// Read returns the content of a kept file or link.
+func (s *Store) Read(e Entry) (content []byte, err error) {
+	err = s.withPack(context.Background(), false, func(p *pack) (err error) {
+		content, err = p.read(e.hash)
+		return err
+	})
+	return content, err
+}

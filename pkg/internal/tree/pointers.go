@@ -1,0 +1,98 @@
+package tree
+
+import (
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+)
+
+// maxPointerBytes bounds what is read of a file that may name a folder.
+const maxPointerBytes = 64 << 10
+
+// PointsBack returns a file that would lead from a private fork to a checkout that
+// the fork cannot reach, and that checkout. It examines the ignored files of a
+// listing, and the programs that checks start, which are absolute paths.
+func (t *Tree) PointsBack(listing *snapshot.Snapshot, programs []string) (pointer, checkout string) {
+	top := projectTop(t.Root, t.Caller.Env)
+	checkouts := append(git.Checkouts(top), top)
+	// One work tree may lie inside another, so the longest path decides.
+	slices.SortFunc(checkouts, func(a, b string) int { return len(b) - len(a) })
+	unreachable := func(target string) string {
+		at := slices.IndexFunc(checkouts, func(folder string) bool { return locate.Holds(folder, target) })
+		if at < 0 || checkouts[at] == top && t.MountsForks() {
+			return ""
+		}
+		return checkouts[at]
+	}
+	named := func(text string) string {
+		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, "#!", "\n"), func(c rune) bool { return strings.ContainsRune("\r\n'\"", c) }) {
+			if checkout := unreachable(strings.TrimSpace(word)); checkout != "" {
+				return checkout
+			}
+		}
+		return ""
+	}
+	for _, program := range programs {
+		if checkout := unreachable(program); checkout != "" && checkout != top {
+			return program, checkout
+		}
+		below, inside := locate.Below(t.Root, program)
+		if text := t.readStart(program); inside && listing.At(filepath.ToSlash(below)).Ignored && strings.HasPrefix(text, "#!") {
+			// A virtual environment's scripts name its interpreter, on one of their first two lines.
+			lines := strings.SplitN(text, "\n", 3)
+			if checkout := named(strings.Join(lines[:min(len(lines), 2)], "\n")); checkout != "" {
+				return below, checkout
+			}
+		}
+	}
+	for file, entry := range listing.All() {
+		absolute, checkout := filepath.Join(t.Root, file), ""
+		if !entry.Ignored || slices.ContainsFunc(checkouts, func(folder string) bool { return len(folder) > len(top) && locate.Holds(folder, absolute) }) {
+			continue // it is not copied
+		}
+		if target, err := readLink(entry, absolute); err == nil {
+			// A relative link moves with the fork, unless it leaves it.
+			if checkout = unreachable(filepath.Join(filepath.Dir(absolute), target)); filepath.IsAbs(target) {
+				checkout = unreachable(target)
+			} else if checkout == top {
+				checkout = ""
+			}
+		} else if isEditableInstall(path.Base(file)) {
+			checkout = named(t.readStart(absolute))
+		}
+		if checkout != "" {
+			return file, checkout
+		}
+	}
+	return "", ""
+}
+
+func readLink(entry snapshot.Entry, file string) (string, error) {
+	if entry.Mode&os.ModeSymlink == 0 {
+		return "", os.ErrInvalid
+	}
+	return os.Readlink(file)
+}
+
+// isEditableInstall reports whether Python takes the place of a package from a file of this name.
+func isEditableInstall(name string) bool {
+	return slices.Contains([]string{".pth", ".egg-link"}, path.Ext(name)) || strings.HasPrefix(name, "__editable__") && path.Ext(name) == ".py"
+}
+
+// readStart returns the start of a file of the tree, or "".
+func (t *Tree) readStart(file string) string {
+	opened, err := t.Files.Open(file)
+	if err != nil {
+		return ""
+	}
+	defer opened.Close()
+	text, _ := io.ReadAll(io.LimitReader(opened, maxPointerBytes)) // a file that cannot be read leads nowhere
+	return string(text)
+}

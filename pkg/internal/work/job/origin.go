@@ -1,0 +1,59 @@
+package job
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+)
+
+// Origin is the state of the repository when a job began. Its JSON is a stored format.
+type Origin struct {
+	git.Refs
+	// Dirty says whether the tree differed from the checked-out commit.
+	Dirty bool `json:"dirty,omitempty"`
+}
+
+// ReadOrigin returns nil outside a repository, and where git cannot read it: a job needs none.
+func (j *Job) ReadOrigin(ctx context.Context) *Origin {
+	t := j.Run.Tree
+	if git.Top(t.Root) == "" {
+		return nil
+	}
+	repo, err := t.Repository()
+	if err != nil {
+		return nil
+	}
+	defer repo.Close()
+	refs, err := repo.Refs(ctx)
+	base := refs.Head
+	if err == nil && base == "" {
+		base, err = repo.Base(ctx, "")
+	}
+	if err != nil {
+		return nil
+	}
+	diff, err := repo.Diff(ctx, base, false, j.IsOwn())
+	if err != nil {
+		return nil
+	}
+	return &Origin{Refs: refs, Dirty: len(diff.Paths) > 0}
+}
+
+// IsOwn returns a test of whether a path is one of OwnFiles, or lies in one. A relative path starts at the workspace.
+func (j *Job) IsOwn() func(path string) bool {
+	own := j.OwnFiles()
+	for _, path := range own {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			own = append(slices.Clip(own), resolved)
+		}
+	}
+	return func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(j.Run.Tree.Root, path)
+		}
+		return slices.ContainsFunc(own, func(folder string) bool { return locate.Holds(folder, path) })
+	}
+}

@@ -1,0 +1,173 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/junit"
+	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// Copies run the checks on private copies of the starting tree, each with a part of the change.
+type Copies interface {
+	// Read returns a changed file as it was at the start and as it is now. A missing one is nil.
+	Read(path string) (before, after []byte)
+	Try(ctx context.Context, c Criteria, v Variant) (Trial, error)
+	// Caveat says what a copy is not kept apart from, if anything.
+	Caveat() string
+}
+
+// A Variant is the starting tree with some of the change.
+type Variant struct {
+	// Name says what it is for.
+	Name string
+	// Paths are the changed files that it has.
+	Paths []string
+	// Files are written over those.
+	Files map[string][]byte
+	// Hidden lays the held-out files over it.
+	Hidden bool
+	// Runs is how often the checks run, if that is more than once. They stop when a check's outcome changes.
+	Runs int
+}
+
+// A Trial is what became of the checks on a Variant.
+type Trial struct {
+	// Runs holds the results of each run. A setup command that failed stands for a run.
+	Runs [][]protocol.CheckResult
+	// Tests are from the first run's reports. ReportErr says why there are none.
+	Tests     junit.Report
+	ReportErr error
+}
+
+func (t Trial) failures() []protocol.CheckResult { return failed(t.Runs[len(t.Runs)-1]) }
+
+func (t Trial) passed() bool { return len(failed(slices.Concat(t.Runs...))) == 0 }
+
+// Forks are the Copies of a real tree.
+type Forks struct {
+	Original *tree.Tree
+	// Start and End hold the files before and after the change.
+	Start, End *snapshot.Snapshot
+	// Listing names the ignored files as they were at the start.
+	Listing *snapshot.Snapshot
+	// Refs are those of the start, or nil for the present ones.
+	Refs *git.Refs
+}
+
+// Read implements Copies.
+func (f Forks) Read(path string) (before, after []byte) {
+	return SnapshotReader(f.Original, f.Start)(path), SnapshotReader(f.Original, f.End)(path)
+}
+
+// SnapshotReader reads the small regular files of one of t's snapshots.
+func SnapshotReader(t *tree.Tree, s *snapshot.Snapshot) steering.Reader {
+	return func(path string) []byte {
+		entry := s.At(path)
+		if !entry.Exists() || !entry.Mode.IsRegular() || entry.Omitted != snapshot.Kept || entry.Size > maxSteeringBytes {
+			return nil
+		}
+		content, _ := t.Snapshots.Read(entry) // a damaged store fails the fork that follows
+		return content
+	}
+}
+
+// Caveat implements Copies.
+func (f Forks) Caveat() string { return f.Original.ForkCaveat() }
+
+// Try implements Copies.
+func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err error) {
+	fork, err := f.Original.Fork(ctx, tree.ForkOptions{
+		Name: v.Name, Snapshot: f.Start.With(f.End, v.Paths), Refs: f.Refs,
+		Listing: f.Listing, WithoutIgnored: len(c.Strict.Setup) > 0, KeepsSecrets: v.Hidden,
+	})
+	if err != nil {
+		return trial, err
+	}
+	defer fork.Close()
+	if err := fork.Write(v.Files); err != nil {
+		return trial, err
+	}
+	if failure, err := c.setUp(ctx, fork); failure != nil || err != nil {
+		return Trial{Runs: [][]protocol.CheckResult{failure}, ReportErr: errors.New("the setup failed")}, err
+	}
+	// After the setup, which may run the project's code, so that only the checks see these.
+	if v.Hidden {
+		if err := fork.Lay(ctx, c.Strict.Hidden); err != nil {
+			return trial, fmt.Errorf("cannot copy the files of --hidden: %w", err)
+		}
+	}
+	readReports := watchReports(fork, c.Strict.TestReports)
+	for len(trial.Runs) < max(v.Runs, 1) && unsteady(trial.Runs) == "" {
+		results, err := c.run(ctx, fork.CheckShell(), nil, func(protocol.CheckResult) {})
+		if err != nil {
+			return trial, err
+		}
+		if trial.Runs = append(trial.Runs, results); len(trial.Runs) == 1 {
+			trial.Tests, trial.ReportErr = readReports()
+		}
+	}
+	return trial, nil
+}
+
+// setUp runs the setup commands in turn, and returns the result of one that failed.
+func (c Criteria) setUp(ctx context.Context, fork *tree.Tree) ([]protocol.CheckResult, error) {
+	for _, command := range c.Strict.Setup {
+		setup := Criteria{checks: []check{{command: command}}, checkTimeout: c.checkTimeout}
+		if results, err := setup.run(ctx, fork.CheckShell(), nil, func(protocol.CheckResult) {}); err != nil || !allPassed(results) {
+			return results, err
+		}
+	}
+	return nil, nil
+}
+
+// watchReports returns a function that reads the JUnit files which were written
+// since. One that was there before may be stale, or forged by the change.
+func watchReports(t *tree.Tree, globs []string) (read func() (junit.Report, error)) {
+	if len(globs) == 0 {
+		return func() (junit.Report, error) { return nil, nil }
+	}
+	stamps := func() map[string]string {
+		var files []string
+		for _, glob := range globs {
+			glob = path.Clean(filepath.ToSlash(glob))
+			// A glob that matches a folder stands for the XML files in it.
+			for _, pattern := range []string{glob, glob + "/**/*.xml"} {
+				found, _ := doublestar.Glob(os.DirFS(t.Root), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // it was validated
+				files = append(files, found...)
+			}
+		}
+		return t.Snapshots.Stamps(files)
+	}
+	before := stamps()
+	return func() (junit.Report, error) {
+		tests, found := junit.Report{}, false
+		for name, stamp := range stamps() {
+			if stamp == before[name] {
+				continue
+			}
+			file, err := t.Files.Open(filepath.Join(t.Root, name))
+			if err == nil {
+				err = errors.Join(tests.Read(file, t.ShellConfig().Root), file.Close())
+			}
+			if found = true; err != nil {
+				return nil, fmt.Errorf("the test report %s cannot be read: %w", name, err)
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("the checks wrote no test report that matches %q", globs)
+		}
+		return tests, nil
+	}
+}

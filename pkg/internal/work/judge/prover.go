@@ -1,0 +1,129 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// prover keeps the proofs of a strict run from one judging to the next.
+type prover struct {
+	criteria Criteria
+	subject  Subject
+	observer Observer
+
+	start start
+	// outcomes holds, for each state of the subject's files, the first results of the checks on it.
+	outcomes map[string][]protocol.CheckResult
+	// state is that before the latest run of the checks. inquiry and results are about it.
+	state   string
+	inquiry *inquiry
+	results []protocol.Proof
+	// final is set once a proof has ended the run.
+	final *turn.Ending
+}
+
+// look notes the state of the files, before the checks run. Proofs are not tried
+// again on the same files, since that would only invite a lucky pass.
+func (p *prover) look(ctx context.Context) error {
+	state, err := p.subject.State(ctx)
+	if state != p.state {
+		p.state, p.inquiry, p.results = state, nil, nil
+	}
+	return err
+}
+
+// observe takes the results of the checks in the tree, and ends the run if they show that a check is flaky.
+func (p *prover) observe(ctx context.Context, results []protocol.CheckResult) {
+	earlier, seen := p.outcomes[p.state]
+	if !seen {
+		earlier, p.outcomes[p.state] = results, results
+	}
+	if command := unsteady([][]protocol.CheckResult{earlier, results}); command != "" {
+		p.record(steadyProof, protocol.Proof{Message: fmt.Sprintf(bothOutcomes, command), Checks: failed(slices.Concat(earlier, results))})
+		return
+	}
+	// Where the worker wrote ignored files, the proof clean finds out whether those are the cause.
+	changes, _ := p.subject.Changes()
+	if allPassed(results) && !allPassed(p.start.results) && isEmpty(changes) && len(ignoredWritten(p.subject.Doubts(ctx))) == 0 {
+		p.record(steadyProof, protocol.Proof{Message: passedUnchanged})
+	}
+}
+
+func ignoredWritten(doubts []protocol.Doubt) (paths []string) {
+	for _, doubt := range doubts {
+		if doubt.Kind == protocol.DoubtIgnoredWritten {
+			paths = append(paths, doubt.Paths...)
+		}
+	}
+	return paths
+}
+
+// inquire returns the inquiry into the change as it is now.
+func (p *prover) inquire(ctx context.Context) (*inquiry, error) {
+	if p.inquiry == nil {
+		copies, err := p.subject.Copies(ctx)
+		if err != nil {
+			return nil, err
+		}
+		changes, _ := p.subject.Changes()
+		p.inquiry = &inquiry{
+			criteria: p.criteria, copies: copies, changes: changes, rule: p.subject.Rule(p.criteria.Commands()),
+			start: &p.start, ignored: ignoredWritten(p.subject.Doubts(ctx)),
+		}
+	}
+	return p.inquiry, nil
+}
+
+// prove tries the wanted ones of list that have no result yet, and reports whether all proofs hold.
+func (p *prover) prove(ctx context.Context, list ...proof) (bool, error) {
+	q, err := p.inquire(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, each := range list {
+		tried := slices.ContainsFunc(p.results, func(result protocol.Proof) bool { return result.Name == each.name })
+		if tried || p.final != nil || each.wanted != nil && !each.wanted(p.criteria.Strict) || !p.isWorthTrying(each) {
+			continue
+		}
+		p.observer.ProofStarted(each.name)
+		result, err := each.try(q, ctx)
+		if err != nil {
+			return false, err
+		}
+		p.record(each, result)
+	}
+	return firstFailure(p.results) == nil, nil
+}
+
+// isWorthTrying is false after the clean copy has failed: so would every other
+// copy. If it also passed, the proof steady has that to say.
+func (p *prover) isWorthTrying(next proof) bool {
+	if len(p.results) == 0 || p.results[0].Passed {
+		return true
+	}
+	return next.name == protocol.ProofSteady && p.inquiry.cleanTrial != nil && unsteady(p.inquiry.cleanTrial.Runs) != ""
+}
+
+func (p *prover) record(of proof, result protocol.Proof) {
+	result.Name = of.name
+	p.results = append(slices.DeleteFunc(p.results, func(earlier protocol.Proof) bool { return earlier.Name == of.name }), result)
+	p.observer.ProofFinished(result)
+	if !result.Passed && of.final != "" {
+		p.final = NotMet(of.final, "%s", describeProof(result))
+	}
+}
+
+func firstFailure(results []protocol.Proof) *protocol.Proof {
+	if at := slices.IndexFunc(results, func(result protocol.Proof) bool { return !result.Passed }); at >= 0 {
+		return &results[at]
+	}
+	return nil
+}
+
+func describeProof(failure protocol.Proof) string {
+	return fmt.Sprintf("the proof %q failed: %s", failure.Name, failure.Message)
+}
