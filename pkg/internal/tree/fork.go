@@ -29,6 +29,8 @@ type ForkOptions struct {
 	// since it was made. WithoutIgnored takes those away again that git ignores.
 	Listing        *snapshot.Snapshot
 	WithoutIgnored bool
+	// Packages are left out of the toolchains' stores as the fork sees them.
+	Packages WrittenPackages
 	// Refs, if set, stand in for the repository's present refs.
 	Refs *git.Refs
 	// KeepsSecrets keeps long output out of the spill folder, which models can read.
@@ -121,6 +123,8 @@ func (f *forker) objects() string {
 	return f.repo.Objects()
 }
 
+func (f *forker) toolchains() string { return filepath.Join(f.scratch, "toolchains") }
+
 // moved returns the path in the copy that stands for path, if that is in the original.
 func (f *forker) moved(path string) string {
 	if below, inside := locate.Below(f.top, path); inside {
@@ -172,6 +176,11 @@ func (f *forker) open() (*Tree, error) {
 	config := original.Config
 	config.Root, config.Caller.Dir, config.Caller.Env = f.moved(original.Root), f.moved(dir), f.environment()
 	config.Snapshots, config.Policy = original.Snapshots.ForTree(config.Root), f.policy()
+	if !f.options.Linked {
+		if config.Caller.Env, err = separateToolchains(config.Caller.Env, f.toolchains(), f.options.Packages); err != nil {
+			return nil, err
+		}
+	}
 	// The fork need not hold any file in the caller's folder.
 	if err := f.makeFolder(config.Caller.Dir); err != nil {
 		return nil, err
@@ -264,6 +273,7 @@ func (f *forker) privatePolicy() sandbox.Policy {
 	}
 	policy := f.original.Policy
 	policy.Writable, policy.Readable, policy.Protected = outside(policy.Writable), outside(policy.Readable), outside(policy.Protected)
+	policy.Writable = append(policy.Writable, f.toolchains())
 	policy.Hidden, policy.TempParent = slices.Concat(policy.Hidden, others), filepath.Dir(f.scratch)
 	return policy
 }

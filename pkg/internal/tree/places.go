@@ -130,8 +130,8 @@ func services(env protocol.Env) []string {
 	return paths
 }
 
-func toolchainCaches(env protocol.Env) []string {
-	// What "go env -w" has set comes after the environment.
+// withGoSettings adds what "go env -w" has set. The environment wins over it.
+func withGoSettings(env protocol.Env) protocol.Env {
 	goSettings := "$GOENV|$XDG_CONFIG_HOME/go/env"
 	if runtime.GOOS == "darwin" {
 		goSettings = "$GOENV|$HOME/Library/Application Support/go/env"
@@ -142,8 +142,10 @@ func toolchainCaches(env protocol.Env) []string {
 			withGo = append(withGo, strings.TrimSpace(line))
 		}
 	}
-	withGo = append(withGo, env...)
+	return append(withGo, env...)
+}
 
+func toolchainCaches(env protocol.Env) []string {
 	folders := filepath.SplitList(env.Get("PATH"))
 	installed := func(program string) bool {
 		return slices.ContainsFunc(folders, func(folder string) bool {
@@ -160,7 +162,7 @@ func toolchainCaches(env protocol.Env) []string {
 			places = append(places, strings.Fields(toolchain.places)...)
 		}
 	}
-	return resolvePlaces(places, withGo)
+	return resolvePlaces(places, withGoSettings(env))
 }
 
 // readSmallFile returns "" for all but a regular file of modest size.

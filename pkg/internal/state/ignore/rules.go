@@ -59,6 +59,9 @@ func Live(root, workspace string, env protocol.Env, fallback ...string) *Rules {
 	return r
 }
 
+// None returns rules that ignore nothing under root.
+func None(root string) *Rules { return &Rules{root: root} }
+
 func findTop(root, workspace string) string {
 	if top := git.Top(root); top != "" {
 		return top

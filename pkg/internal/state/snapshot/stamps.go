@@ -9,6 +9,12 @@ import (
 // clockTick is longer than the kernel takes to advance the time that it gives to files.
 const clockTick = 20 * time.Millisecond
 
+// Now returns a time that the ctime of no earlier write reaches, and that of every later one does.
+func Now() time.Time {
+	defer time.Sleep(clockTick)
+	return time.Now()
+}
+
 // Stamps returns a value for each path that differs after any later write, also
 // one that was undone. It is empty where nothing can be seen.
 func (s *Store) Stamps(paths []string) map[string]string {

@@ -55,7 +55,14 @@ func (s *subject) noteIgnored(ctx context.Context, before *snapshot.Snapshot) er
 
 func (s *subject) State(ctx context.Context) (string, error) {
 	ignored, err := s.ignoredSince(ctx, s.listing)
+	if since := s.progress.WorkBegan; err == nil && !since.IsZero() {
+		s.packages, err = s.tree.PackagesWrittenSince(ctx, since, s.Latest)
+	}
 	digest := sha256.New()
-	fmt.Fprint(digest, s.Since(s.Baseline), ignored)
+	fmt.Fprint(digest, s.Since(s.Baseline), ignored, s.packages.Fingerprint())
 	return string(digest.Sum(nil)), err
+}
+
+func (s *subject) BesidePatch() []string {
+	return slices.Concat(s.progress.IgnoredWritten, s.packages.Paths())
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -83,7 +84,9 @@ func (l *loop) begin(ctx context.Context) (judge.Evidence, error) {
 			return evidence, err
 		}
 	}
-	l.progress.Working = true
+	if l.progress.Working = true; l.spec.Strict != nil {
+		l.progress.WorkBegan = snapshot.Now()
+	}
 	return evidence, l.save()
 }
 

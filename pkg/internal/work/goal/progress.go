@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
@@ -40,6 +41,8 @@ type Progress struct {
 	// Listing names the ignored files at the start of a strict goal. The store
 	// reads this field, to keep the listing from "session gc".
 	Listing snapshot.ID `json:"listing,omitempty"`
+	// WorkBegan is when the first worker turn of a strict goal began.
+	WorkBegan time.Time `json:"workBegan,omitzero"`
 	// IgnoredWritten holds ignored files that the worker wrote, and Restored the protected ones that were put back.
 	IgnoredWritten []string `json:"ignoredWritten,omitempty"`
 	Restored       []string `json:"restored,omitempty"`

@@ -20,7 +20,9 @@ type subject struct {
 	protection *protection
 	progress   *Progress
 	// listing names the ignored files at the start of a strict goal.
-	listing   *snapshot.Snapshot
+	listing *snapshot.Snapshot
+	// packages are those that were written since the first worker turn began, as of the last call of State.
+	packages  tree.WrittenPackages
 	hasChecks bool
 	// watchChecks is called before the checks run, and its result once the tree was recorded after them.
 	watchChecks func() (done func() error)
@@ -67,7 +69,7 @@ func (s *subject) Rule(commands []string) steering.Rule {
 }
 
 func (s *subject) Copies(context.Context) (judge.Copies, error) {
-	forks := judge.Forks{Original: s.tree, Start: s.Baseline, End: s.Latest, Listing: s.listing}
+	forks := judge.Forks{Original: s.tree, Start: s.Baseline, End: s.Latest, Listing: s.listing, Packages: s.packages}
 	if origin := s.progress.Origin; origin != nil {
 		forks.Refs = &origin.Refs
 	}

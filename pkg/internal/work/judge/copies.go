@@ -62,6 +62,8 @@ type Forks struct {
 	Start, End *snapshot.Snapshot
 	// Listing names the ignored files as they were at the start.
 	Listing *snapshot.Snapshot
+	// Packages are the dependencies that were written since the worker began.
+	Packages tree.WrittenPackages
 	// Refs are those of the start, or nil for the present ones.
 	Refs *git.Refs
 }
@@ -89,7 +91,7 @@ func (f Forks) Caveat() string { return f.Original.ForkCaveat() }
 // Try implements Copies.
 func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err error) {
 	fork, err := f.Original.Fork(ctx, tree.ForkOptions{
-		Name: v.Name, Snapshot: f.Start.With(f.End, v.Paths), Refs: f.Refs,
+		Name: v.Name, Snapshot: f.Start.With(f.End, v.Paths), Refs: f.Refs, Packages: f.Packages,
 		Listing: f.Listing, WithoutIgnored: len(c.Strict.Setup) > 0, KeepsSecrets: v.Hidden,
 	})
 	if err != nil {

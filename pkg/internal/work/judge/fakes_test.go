@@ -131,6 +131,7 @@ func (f *fake) Rule(commands []string) steering.Rule {
 
 func (f *fake) State(context.Context) (string, error)  { return fmt.Sprint(f.files, f.ignored), nil }
 func (f *fake) Copies(context.Context) (Copies, error) { return f, nil }
+func (f *fake) BesidePatch() []string                  { return differing(nil, f.ignored) }
 func (f *fake) Caveat() string                         { return "" }
 
 func (f *fake) Read(path string) (before, after []byte) {

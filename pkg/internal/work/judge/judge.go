@@ -38,9 +38,11 @@ type Subject interface {
 	// Rule says which of the changed files steer these checks.
 	Rule(commands []string) steering.Rule
 
-	// State is equal for equal files, ignored ones included. Only a strict run calls it and Copies.
+	// State is equal for equal files, ignored ones included. Only a strict run calls it and those below.
 	State(ctx context.Context) (string, error)
 	Copies(ctx context.Context) (Copies, error)
+	// BesidePatch lists what the worker has written that the checks can see and the patch does not carry.
+	BesidePatch() []string
 }
 
 // Verifier is the model that gives verdicts.
@@ -206,7 +208,7 @@ func (j *Judge) check(ctx context.Context) (written []string, err error) {
 			j.verdict = nil
 		}
 		if j.prover != nil {
-			j.prover.observe(ctx, results)
+			j.prover.observe(results)
 		}
 		return nil
 	})

@@ -37,7 +37,7 @@ func (p *prover) look(ctx context.Context) error {
 }
 
 // observe takes the results of the checks in the tree, and ends the run if they show that a check is flaky.
-func (p *prover) observe(ctx context.Context, results []protocol.CheckResult) {
+func (p *prover) observe(results []protocol.CheckResult) {
 	earlier, seen := p.outcomes[p.state]
 	if !seen {
 		earlier, p.outcomes[p.state] = results, results
@@ -48,18 +48,9 @@ func (p *prover) observe(ctx context.Context, results []protocol.CheckResult) {
 	}
 	// Where the worker wrote ignored files, the proof clean finds out whether those are the cause.
 	changes, _ := p.subject.Changes()
-	if allPassed(results) && !allPassed(p.start.results) && isEmpty(changes) && len(ignoredWritten(p.subject.Doubts(ctx))) == 0 {
+	if allPassed(results) && !allPassed(p.start.results) && isEmpty(changes) && len(p.subject.BesidePatch()) == 0 {
 		p.record(steadyProof, protocol.Proof{Message: passedUnchanged})
 	}
-}
-
-func ignoredWritten(doubts []protocol.Doubt) (paths []string) {
-	for _, doubt := range doubts {
-		if doubt.Kind == protocol.DoubtIgnoredWritten {
-			paths = append(paths, doubt.Paths...)
-		}
-	}
-	return paths
 }
 
 // inquire returns the inquiry into the change as it is now.
@@ -72,7 +63,7 @@ func (p *prover) inquire(ctx context.Context) (*inquiry, error) {
 		changes, _ := p.subject.Changes()
 		p.inquiry = &inquiry{
 			criteria: p.criteria, copies: copies, changes: changes, rule: p.subject.Rule(p.criteria.Commands()),
-			start: &p.start, ignored: ignoredWritten(p.subject.Doubts(ctx)),
+			start: &p.start, ignored: p.subject.BesidePatch(),
 		}
 	}
 	return p.inquiry, nil

@@ -65,6 +65,8 @@ func (s *subject) fromRoot(entry git.Entry) string {
 
 func (s *subject) Copies(context.Context) (judge.Copies, error) { return s.copies, nil }
 
+func (s *subject) BesidePatch() []string { return nil }
+
 func (s *subject) State(context.Context) (string, error) {
 	return fmt.Sprint(s.copies.Start.Content(), s.copies.End.Content()), nil
 }
