@@ -45,6 +45,8 @@ type Endpoint struct {
 	ReportsCost bool
 	// Window is in tokens, and zero when it is not known.
 	Window int
+	// ScriptText, if set, is replayed in place of what the file Script holds.
+	ScriptText string
 	// Script is the absolute path of a file to replay. When it is set, the
 	// fields below are not.
 	Script string
@@ -102,7 +104,7 @@ func (s *Settings) endpoint(use Use) (Endpoint, error) {
 	case name == scriptPrefix:
 		return Endpoint{}, usage("the model %q names no file", name).WithHint("write it as script/FILE")
 	case isScript(name):
-		return Endpoint{Name: name, Prices: s.server.Prices, Window: s.server.Window, Script: s.scriptPath(name)}, nil
+		return s.scriptEndpoint(name)
 	case s.server.BaseURL == "":
 		return s.providerEndpoint(name)
 	}

@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -63,19 +61,18 @@ func (f *file) line(path []string) int {
 
 func (f *file) origin(path []string) string { return fmt.Sprintf("%s:%d", f.path, f.line(path)) }
 
-func readFile(path string, table []setting, sectionKinds []sectionKind) (*file, error) {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+// WorkspaceFile returns the path of the settings of the workspace at root.
+func WorkspaceFile(root string) string { return filepath.Join(root, locate.FolderName, "config.toml") }
+
+func readFile(source Source, path string, table []setting, sectionKinds []sectionKind) (*file, error) {
+	switch data, err := source.read(path); {
+	case isMissing(err):
 		return &file{}, nil
+	case err != nil:
+		return nil, unreadable("the settings", path, err)
+	default:
+		return parseFile(path, data, table, sectionKinds)
 	}
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileBytes) {
-		return nil, usage("%s is not a regular file of at most 1 MiB", path)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, usage("cannot read the settings: %v", err)
-	}
-	return parseFile(path, bytes.TrimPrefix(data, []byte("\uFEFF")), table, sectionKinds)
 }
 
 func parseFile(path string, data []byte, table []setting, sectionKinds []sectionKind) (*file, error) {

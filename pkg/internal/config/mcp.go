@@ -117,9 +117,9 @@ func mcpName(written string) string {
 
 // resolveMCPServers takes each server from the first of the workspace's settings,
 // its .mcp.json and the user's settings that names it.
-func (s *Settings) resolveMCPServers(root string, workspace, user *file) error {
+func (s *Settings) resolveMCPServers(source Source, root string, workspace, user *file) error {
 	shared := filepath.Join(root, ".mcp.json")
-	if err := s.addMCPFile(shared); err != nil {
+	if err := s.addMCPFile(source, shared); err != nil {
 		return err
 	}
 	var taken []mcpEntry

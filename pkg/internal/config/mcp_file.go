@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,22 +15,17 @@ const mcpServersKey = "mcpServers"
 
 // addMCPFile reads a .mcp.json. Other programs read that file too, so a key
 // that is not known here is a warning.
-func (s *Settings) addMCPFile(path string) error {
-	info, err := os.Stat(path)
+func (s *Settings) addMCPFile(source Source, path string) error {
+	data, err := source.read(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case isMissing(err):
 		return nil
 	case !s.Trust:
 		s.warnOfSkipped("the MCP servers", path)
 		return nil
-	case err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileBytes):
-		return usage("%s is not a regular file of at most 1 MiB", path)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return usage("cannot read the MCP servers: %v", err)
-	}
-	if data = bytes.TrimPrefix(data, []byte("\uFEFF")); len(bytes.TrimSpace(data)) == 0 {
+	case err != nil:
+		return unreadable("the MCP servers", path, err)
+	case len(bytes.TrimSpace(data)) == 0:
 		return nil
 	}
 	f := mcpFile{&file{path: path, lines: map[string]int{}}, data}

@@ -15,6 +15,11 @@ type value struct{ text, origin string }
 // Resolve gathers the settings of a run in the workspace at root. It needs no
 // model to be set. Its error is a *protocol.Error.
 func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Settings, error) {
+	return ResolveFrom(Disk, root, caller, options)
+}
+
+// ResolveFrom is Resolve with the workspace's files as source has them.
+func ResolveFrom(source Source, root string, caller protocol.Caller, options protocol.Options) (*Settings, error) {
 	trust, err := trusted(caller.Env, options)
 	if err != nil {
 		return nil, err
@@ -30,17 +35,17 @@ func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Se
 	}
 	s.Web.Network = s.server.Network
 	table := s.table(options, caller)
-	workspace, err := readFile(filepath.Join(root, ".CodePapr", "config.toml"), table, s.sectionKinds())
+	workspace, err := readFile(source, WorkspaceFile(root), table, s.sectionKinds())
 	if err != nil {
 		return nil, err
 	}
-	user, err := readFile(userFile(caller.Env), table, s.sectionKinds())
+	user, err := readFile(Disk, userFile(caller.Env), table, s.sectionKinds())
 	if err != nil {
 		return nil, err
 	}
 
 	for _, setting := range table {
-		if v, ok := workspace.values[setting.key]; ok && !trust && setting.risky != nil && setting.risky(v.text) {
+		if v, ok := workspace.values[setting.key]; ok && !trust && setting.needsTrust(v.text, user.values[setting.key].text) {
 			delete(workspace.values, setting.key)
 			s.warnOfSkipped(setting.key, v.origin)
 		}
@@ -58,10 +63,11 @@ func Resolve(root string, caller protocol.Caller, options protocol.Options) (*Se
 	if err := s.addSections(workspace, user); err != nil {
 		return nil, err
 	}
-	if err := s.resolveMCPServers(root, workspace, user); err != nil {
+	if err := s.resolveMCPServers(source, root, workspace, user); err != nil {
 		return nil, err
 	}
 	s.pickModel()
+	s.replaceScripts(source, workspace, user)
 	s.dropMisdirectedKey(workspace, user)
 	s.warnOfUnsetVariables(caller.Env)
 	if err := s.checkRecord(); err != nil {

@@ -54,6 +54,8 @@ type Settings struct {
 	env                                            protocol.Env
 	model, verifierModel, fastModel, fallbackModel string
 	providers                                      []*provider
+	// scripts are those that are not read from disk, by the model's name.
+	scripts map[string]replacedScript
 	// unsentKey is that of a base URL which was overruled.
 	unsentKey string
 	// skippedServer is the warning about a model or server that the workspace could not set.
@@ -96,6 +98,8 @@ type setting struct {
 	set func(text string) error
 	// risky, if set, picks out the values that a workspace needs trust for.
 	risky func(text string) bool
+	// widens, if set, picks them out by comparing with the value in the user's own file.
+	widens func(text, own string) bool
 	// redact, if set, returns what may be printed of a valid value.
 	redact func(text string) string
 	// addsUp marks a list to which every source adds. A list's text has an item a line.
@@ -133,11 +137,11 @@ func (s *Settings) table(o protocol.Options, caller protocol.Caller) []setting {
 		{key: "cached_price", set: price(&s.server.Prices.Cached), risky: always},
 		{key: "cache_write_price", set: price(&s.server.Prices.CacheWrite), risky: always},
 		{key: "output_price", set: price(&s.server.Prices.Output), risky: always},
-		{key: "mode", given: o.Mode, fallback: protocol.ModeAgent, set: oneOf(&s.Mode, protocol.ModeAgent, protocol.ModeAsk, protocol.ModePlan)},
+		{key: "mode", given: o.Mode, fallback: protocol.ModeAgent, set: oneOf(&s.Mode, protocol.ModeAgent, protocol.ModeAsk, protocol.ModePlan), widens: widensMode},
 		{key: "system", given: o.System, set: anyText(&s.System)},
 		{key: "no_memory", given: switchText(o.NoMemory), set: boolean(&s.NoMemory)},
 		{key: "explore_max_depth", fallback: "1", set: count(&s.ExploreMaxDepth)},
-		{key: "tools", given: strings.Join(o.Tools, ","), set: commaList(&s.Tools)},
+		{key: "tools", given: strings.Join(o.Tools, ","), set: commaList(&s.Tools), widens: widensTools},
 		{key: "allow", given: listText(o.Allow), set: globs(&s.Allow), risky: always, addsUp: true},
 		{key: "strict", set: boolean(&s.Strict), risky: func(text string) bool { return text != "true" }},
 		{key: "on_ask", given: o.OnAsk, fallback: protocol.OnAskDeny, set: oneOf(&s.OnAsk, protocol.OnAskDeny, protocol.OnAskWait), risky: always},

@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -47,6 +50,17 @@ func (r *Repository) Base(ctx context.Context, since string) (string, error) {
 		return base, err
 	}
 	return "", unknown
+}
+
+// LacksMergeBase reports whether a shallow clone is too short to show where HEAD
+// and since parted. Base then falls back to since itself.
+func (r *Repository) LacksMergeBase(ctx context.Context, since string) bool {
+	if _, err := os.Stat(filepath.Join(r.dirs.common, "shallow")); err != nil {
+		return false
+	}
+	// Git exits with 1 for commits without a common ancestor, and fails in another way for a tree.
+	base, err := r.query(ctx, "merge-base", "--end-of-options", since, "HEAD")
+	return base == "" && err == nil
 }
 
 // Diff is the change from a base to the index or to the work tree. It can be
@@ -132,8 +146,11 @@ func (r *Repository) differing(ctx context.Context, args ...string) ([]string, e
 }
 
 // untracked lists the files below dir that are neither in the index nor ignored.
+// Those in the workspace's own folder are the user's settings, and are left out.
 func (r *Repository) untracked(ctx context.Context, dir string) ([]string, error) {
-	return r.list(ctx, Command{Args: []string{"ls-files", "-z", "--others", "--exclude-standard"}, Dir: dir})
+	names, err := r.list(ctx, Command{Args: []string{"ls-files", "-z", "--others", "--exclude-standard"}, Dir: dir})
+	own := filepath.Join(r.Root, locate.FolderName)
+	return slices.DeleteFunc(names, func(name string) bool { return locate.Holds(own, filepath.Join(dir, name)) }), err
 }
 
 // trackNewFiles enters the untracked files in the private index, so that git

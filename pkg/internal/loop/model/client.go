@@ -17,7 +17,7 @@ type Client struct{ network.Shared }
 // its top each time. The error is a *protocol.Error.
 func (c *Client) Open(e config.Endpoint) (Model, error) {
 	if e.Script != "" {
-		return openScript(e.Script)
+		return openScript(e.Script, e.ScriptText)
 	}
 	wire, err := newWire(e)
 	if err != nil {

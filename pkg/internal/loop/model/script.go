@@ -51,9 +51,12 @@ type script struct {
 }
 
 // openScript checks the whole file, so that a bad line stops a run before any
-// tool has run.
-func openScript(path string) (Model, error) {
-	data, err := readRegular(path)
+// tool has run. If content is set, it stands in for the file's.
+func openScript(path, content string) (_ Model, err error) {
+	data := []byte(content)
+	if content == "" {
+		data, err = readRegular(path)
+	}
 	if err != nil {
 		return nil, usageError("cannot read the script: %v", err).
 			WithHint("in --model script/FILE, a relative FILE starts at the current folder")

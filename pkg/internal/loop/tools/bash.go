@@ -28,7 +28,7 @@ type bashArgs struct {
 // Bash returns the tool that runs a shell command.
 func Bash(env *Env) Tool {
 	s := spec{name: "bash", description: bashDescription}
-	s.traits = Traits{Minimal: true, StartsPrograms: true}
+	s.traits = Traits{StartsPrograms: true}
 	// A command may change any file, so the files whose diagnostics the model has seen are checked again.
 	s.traits.changed = func(json.RawMessage) []string { return env.Code.Client.Outdated() }
 	return define(s, func(ctx context.Context, args bashArgs) (agent.Result, error) {

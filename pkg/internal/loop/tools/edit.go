@@ -22,7 +22,7 @@ type editArgs struct {
 // Edit returns the tool that replaces a piece of a file.
 func Edit(env *Env) Tool {
 	s := spec{name: "edit", description: editDescription}
-	s.traits = Traits{Minimal: true, Writes: WritesClaimed, takesPaths: true, changed: pathArgument}
+	s.traits = Traits{Writes: WritesClaimed, takesPaths: true, changed: pathArgument}
 	return define(s, func(_ context.Context, args editArgs) (agent.Result, error) {
 		var report string
 		err := env.Files.Update(func(batch *workspace.Batch) (err error) {

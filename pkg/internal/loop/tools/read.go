@@ -36,7 +36,7 @@ type readArgs struct {
 // Read returns the tool that shows lines of a text file.
 func Read(env *Env) Tool {
 	s := spec{name: "read", description: readDescription, readOnly: true}
-	s.traits = Traits{Minimal: true, Inspects: true, takesPaths: true}
+	s.traits = Traits{Inspects: true, takesPaths: true}
 	return define(s, func(ctx context.Context, args readArgs) (agent.Result, error) {
 		if args.Offset < 0 || args.Limit < 0 {
 			return agent.Result{}, errors.New("offset and limit cannot be negative")

@@ -16,8 +16,6 @@ type Tool struct {
 // Traits say what a tool does, beyond agent.Tool.ReadOnly. The zero value is an
 // ordinary tool: it uses the workspace and no network, and subagents inherit it.
 type Traits struct {
-	// Minimal puts the tool in the set of "--tools minimal".
-	Minimal bool
 	// Inspects marks the tools with which the planner and the verifier look at files.
 	Inspects bool
 	// WorkerOnly keeps the tool from subagents.

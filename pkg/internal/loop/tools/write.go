@@ -20,7 +20,7 @@ type writeArgs struct {
 // Write returns the tool that creates or replaces a file.
 func Write(env *Env) Tool {
 	s := spec{name: "write", description: writeDescription}
-	s.traits = Traits{Minimal: true, Writes: WritesClaimed, takesPaths: true, changed: pathArgument}
+	s.traits = Traits{Writes: WritesClaimed, takesPaths: true, changed: pathArgument}
 	return define(s, func(_ context.Context, args writeArgs) (agent.Result, error) {
 		if args.Path == "" || strings.HasSuffix(args.Path, "/") {
 			return agent.Result{}, fmt.Errorf("path %q does not name a file", args.Path)

@@ -46,7 +46,7 @@ func (f Filter) Allows(tool tools.Tool) bool {
 	case tool.Web && s.NoNetwork:
 	case f.App != nil && !f.appGrants(tool):
 	default:
-		return len(s.Tools) == 0 || Matches(s.Tools, tool.Name) || tool.Minimal && slices.Contains(s.Tools, minimalSet)
+		return len(s.Tools) == 0 || Matches(s.Tools, tool.Name) || slices.Contains(s.Tools, minimalSet) && slices.Contains(config.MinimalTools, tool.Name)
 	}
 	return false
 }

@@ -55,10 +55,14 @@ func (rt *Runtime) Close() {
 	rt.Models.Close()
 }
 
-// OpenTree opens the workspace for a caller. The tree withholds and masks the keys that are known by now.
+// OpenTree opens the policy's workspace for a caller. The tree withholds and masks the keys that are known by now.
 func (rt *Runtime) OpenTree(caller protocol.Caller, policy sandbox.Policy, settings *config.Settings, keys *config.Keyring) (*tree.Tree, error) {
 	secrets := shell.Secrets{Pass: settings.PassEnv, PassToChecks: settings.CheckEnv, Keys: keys.Keys()}
-	return tree.Open(tree.Config{Root: rt.Root, StateDir: rt.StateDir, Caller: caller, Policy: policy, Secrets: secrets, Snapshots: rt.Snapshots})
+	root, snapshots := policy.Workspace, rt.Snapshots
+	if root != rt.Root {
+		snapshots = snapshots.ForTree(root)
+	}
+	return tree.Open(tree.Config{Root: root, StateDir: rt.StateDir, Caller: caller, Policy: policy, Secrets: secrets, Snapshots: snapshots})
 }
 
 // Needs says which models a run will ask, and what its client and the host bring to it.
@@ -69,6 +73,8 @@ type Needs struct {
 	ClientTools []toolset.ClientTool
 	// Dir, if set, is the folder to work in. Flags are still read from the caller's.
 	Dir string
+	// Since, if set, is the revision whose later commits are judged, and so have no say in the settings.
+	Since string
 	// Hidden, if set, is a folder that no model and no command may read.
 	Hidden string
 	// DefaultTimeout applies if the settings have no timeout.
@@ -110,6 +116,7 @@ type Run struct {
 	router       *router.Router
 	worker, fast router.Route
 	warnings     []string
+	unreadBase   error
 
 	// Begin sets these.
 	asker    Asker
@@ -120,15 +127,15 @@ type Run struct {
 	denials denials
 }
 
-// Prepare resolves a run's settings and models. It changes nothing and waits for
-// nothing, so a connection may call it between two reads. Its error is a *protocol.Error.
+// Prepare resolves a run's settings and models. It changes nothing, and runs git
+// only for Needs.Since. Its error is a *protocol.Error.
 func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, needs Needs) (*Run, error) {
-	resolved, err := config.Resolve(rt.Root, caller, options)
+	resolved, err := rt.resolve(caller, options, needs.Since)
 	if err != nil {
 		return nil, err
 	}
-	settings, modeWarnings := needs.limit(*resolved)
-	policy, sandboxWarnings, err := tree.Confine(rt.Root, rt.StateDir, caller, settings)
+	settings, modeWarnings := needs.limit(*resolved.settings)
+	policy, sandboxWarnings, err := tree.Confine(resolved.root, rt.StateDir, caller, settings)
 	if err == nil && needs.Hidden != "" {
 		policy, err = tree.HideFolder(policy, needs.Hidden, caller.Env)
 	}
@@ -138,8 +145,8 @@ func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, nee
 	if err := (toolset.Filter{Settings: settings, App: needs.App}).CheckNames(needs.ClientTools); err != nil {
 		return nil, err
 	}
-	r := &Run{Runtime: rt, Caller: caller, Settings: settings, needs: needs, policy: policy, keys: settings.Keyring()}
-	if err := r.routeModels(); err != nil {
+	r := &Run{Runtime: rt, Caller: caller, Settings: settings, needs: needs, policy: policy, keys: settings.Keyring(), unreadBase: resolved.unreadBase}
+	if err := r.routeModels(); err != nil && r.unreadBase == nil {
 		return nil, err
 	}
 	r.warnings = slices.Concat(settings.Warnings, sandboxWarnings, r.keys.Warnings, modeWarnings)
@@ -166,6 +173,9 @@ func (r *Run) routeModels() (err error) {
 // ctx, publishes the warnings of Prepare and opens the tree. End must follow,
 // also after an error.
 func (r *Run) Begin(ctx context.Context, asker Asker) (err error) {
+	if r.unreadBase != nil {
+		return r.unreadBase
+	}
 	if err := r.router.Start(ctx, r.Stream.Warn); err != nil {
 		return err
 	}
@@ -218,9 +228,13 @@ func (r *Run) End() {
 }
 
 // OwnFiles are the absolute paths that the run and its caller write for
-// themselves. They are no part of a change.
+// themselves. They are no part of a change. A state folder that also holds the
+// user's files is not among them: walks skip the locate.StateFiles in it by name.
 func (r *Run) OwnFiles() []string {
-	files := append([]string{r.StateDir}, r.Caller.OutputFiles...)
+	files := slices.Clone(r.Caller.OutputFiles)
+	if filepath.Base(r.StateDir) != locate.FolderName {
+		files = append(files, r.StateDir)
+	}
 	if r.Settings.Record != "" {
 		files = append(files, r.Settings.Record)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
@@ -42,7 +43,8 @@ func (j *Job) ReadOrigin(ctx context.Context) *Origin {
 	return &Origin{Refs: refs, Dirty: len(diff.Paths) > 0}
 }
 
-// IsOwn returns a test of whether a path is one of OwnFiles, or lies in one. A relative path starts at the workspace.
+// IsOwn returns a test of whether a path is one of OwnFiles or of the state's files, or lies
+// in one. A relative path starts at the workspace.
 func (j *Job) IsOwn() func(path string) bool {
 	own := j.OwnFiles()
 	for _, path := range own {
@@ -53,6 +55,11 @@ func (j *Job) IsOwn() func(path string) bool {
 	return func(path string) bool {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(j.Run.Tree.Root, path)
+		}
+		if below, inside := locate.Below(j.Run.StateDir, path); inside {
+			if name, _, _ := strings.Cut(filepath.ToSlash(below), "/"); locate.IsStateFile(name) {
+				return true
+			}
 		}
 		return slices.ContainsFunc(own, func(folder string) bool { return locate.Holds(folder, path) })
 	}

@@ -56,7 +56,8 @@ func (s *State) PrepareVerify(client Client, params protocol.VerifyParams) (*Run
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.prepare(client, protocol.KindVerify, params.RunParams, len(params.Claim), turn.Needs{Verifier: spec.Verifier, Hidden: spec.Hidden()})
+	needs := turn.Needs{Verifier: spec.Verifier, Hidden: spec.Hidden(), Since: params.Since}
+	r, err := s.prepare(client, protocol.KindVerify, params.RunParams, len(params.Claim), needs)
 	if err != nil {
 		return nil, err
 	}

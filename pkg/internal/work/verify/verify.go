@@ -3,6 +3,7 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
@@ -84,6 +85,9 @@ func (v *Verification) openSubject(ctx context.Context) (err error) {
 			v.job.Warn("there is no git repository here, so what has changed is not known")
 		}
 	}
+	if err := v.checkHistory(ctx); err != nil {
+		return err
+	}
 	if !spec.Verifier && spec.Strict == nil {
 		return nil
 	}
@@ -99,6 +103,28 @@ func (v *Verification) openSubject(ctx context.Context) (err error) {
 		return err
 	}
 	return v.judge.Preflight(ctx, t, s.listing)
+}
+
+// checkHistory warns if a shallow clone hides where the change began. A strict run cannot do without that.
+func (v *Verification) checkHistory(ctx context.Context) error {
+	if v.spec.since == "" {
+		return nil
+	}
+	repo, err := v.job.Run.Tree.Repository()
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	if !repo.LacksMergeBase(ctx, v.spec.since) {
+		return nil
+	}
+	const cure = `run "git fetch --unshallow" first`
+	problem := fmt.Sprintf("this shallow clone does not show where HEAD and %s parted", v.spec.since)
+	if v.spec.Strict != nil {
+		return protocol.Errorf(protocol.ExitUsage, "%s", problem).WithHint(cure)
+	}
+	v.job.Warn(fmt.Sprintf("%s, so what %s has gained since counts as undone by the change; %s", problem, v.spec.since, cure))
+	return nil
 }
 
 // Conclude writes the reports, also when Do was never called, and returns the ending.

@@ -1,0 +1,166 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// baseTimeout bounds git's reading of the base, which comes before the run's own timeout is known.
+const baseTimeout = time.Minute
+
+// setup is a run's workspace and its settings.
+type setup struct {
+	root     string
+	settings *config.Settings
+	// unreadBase is why the base is not known. The run then fails in Begin, so that it has a closing record.
+	unreadBase error
+}
+
+// resolve reads a run's settings. With since, the commits after that base have
+// no say in them, so that a change cannot choose how it is judged.
+func (rt *Runtime) resolve(caller protocol.Caller, options protocol.Options, since string) (s setup, err error) {
+	s.root = rt.Root
+	if since == "" || git.Top(rt.Root) == "" {
+		s.settings, err = config.Resolve(rt.Root, caller, options)
+		return s, err
+	}
+	t, err := rt.openUnconfigured(caller, options)
+	if err != nil {
+		return s, err
+	}
+	defer t.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), baseTimeout)
+	defer cancel()
+	repo, err := t.Repository()
+	base := &baseReader{since: since, tree: t}
+	if err == nil {
+		defer repo.Close()
+		s.root, err = base.open(ctx, repo)
+	}
+	if err != nil {
+		unread := setup{root: rt.Root, unreadBase: err}
+		unread.settings, err = config.Resolve(rt.Root, caller, options)
+		if err != nil {
+			unread.settings, err = config.ResolveFrom(config.NoFiles, rt.Root, caller, options)
+		}
+		return unread, err
+	}
+	source := func(path string) ([]byte, bool, error) { return base.read(ctx, path) }
+	if s.settings, err = config.ResolveFrom(source, s.root, caller, options); err == nil {
+		s.settings.Warnings = append(base.warnings, s.settings.Warnings...)
+	}
+	return s, base.explain(err)
+}
+
+// openUnconfigured opens the workspace under the caller's own settings alone.
+func (rt *Runtime) openUnconfigured(caller protocol.Caller, options protocol.Options) (*tree.Tree, error) {
+	settings, err := config.ResolveFrom(config.NoFiles, rt.Root, caller, options)
+	if err != nil {
+		return nil, err
+	}
+	policy, _, err := tree.Confine(rt.Root, rt.StateDir, caller, settings)
+	if err != nil {
+		return nil, err
+	}
+	return rt.OpenTree(caller, policy, settings, settings.Keyring())
+}
+
+// baseReader reads the workspace without the commits after since.
+type baseReader struct {
+	since    string
+	tree     *tree.Tree
+	before   *git.Before
+	warnings []string
+}
+
+// open returns the workspace's root, as it would be without the commits.
+func (b *baseReader) open(ctx context.Context, repo *tree.Repository) (root string, err error) {
+	base, err := repo.Base(ctx, b.since)
+	if err != nil {
+		return "", err
+	}
+	if b.before, err = repo.Before(ctx, base); err != nil {
+		return "", err
+	}
+	if root, err = b.findRoot(ctx, repo.Top); err == nil && root != b.tree.Root {
+		b.warn("commits after %s move the workspace to %s with a %s folder, so %s is judged, as at the base", b.since, b.tree.Root, locate.FolderName, root)
+	}
+	return root, err
+}
+
+// findRoot is locate.Find, but a folder that the commits touched marks a workspace
+// only if the base has it, or the user's own settings lie in it.
+func (b *baseReader) findRoot(ctx context.Context, top string) (string, error) {
+	found, caller := b.tree.Root, b.tree.Caller
+	dir, err := filepath.EvalSymlinks(caller.Dir)
+	if err != nil || !locate.Holds(found, dir) {
+		dir = found
+	}
+	for ; !locate.IsHomeOrTop(dir, caller.Env); dir = filepath.Dir(dir) {
+		folder := filepath.Join(dir, locate.FolderName)
+		switch {
+		case dir == top:
+			return dir, nil
+		case b.before.Touches(folder):
+			_, own, _, _ := b.before.Locate(ctx, config.WorkspaceFile(dir)) // reading the settings reports an error
+			if inBase, err := b.before.InBase(ctx, folder); inBase || err != nil || exists(own) {
+				return dir, err
+			}
+		case dir == found, locate.Holds(dir, found) && exists(folder):
+			return dir, nil
+		}
+	}
+	return found, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// read is a config.Source.
+func (b *baseReader) read(ctx context.Context, path string) ([]byte, bool, error) {
+	content, onDisk, differs, err := b.before.Locate(ctx, path)
+	if !differs && err == nil {
+		return nil, false, nil
+	}
+	if onDisk != "" {
+		_, err = os.Stat(onDisk)
+		content = []byte(git.ReadText(onDisk))
+	}
+	// Commits that only add a link or a file on the way have changed nothing if the path leads nowhere either way.
+	if err == nil || exists(path) {
+		b.warn("commits after %s change %s, so it is read as it was at the base", b.since, path)
+	}
+	if err != nil {
+		err = &fs.PathError{Op: "at the base of --since, open", Path: path, Err: err}
+	}
+	return content, true, err
+}
+
+func (b *baseReader) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(b.warnings, warning) {
+		b.warnings = append(b.warnings, warning)
+	}
+}
+
+// explain tells whoever gets an error that it may be about a version that is not on disk.
+func (b *baseReader) explain(err error) error {
+	if failure, ok := errors.AsType[*protocol.Error](err); ok && len(b.warnings) > 0 {
+		failure.Hint = strings.Join(b.warnings, "; ")
+	}
+	return err
+}
