@@ -10,7 +10,11 @@ inputs:
   protect:
     description: Globs of files that the model cannot change, one a line.
   setup:
-    description: A command that prepares the fresh checkout, such as "npm ci". It runs confined, as the first check there.
+    description: A command that prepares the fresh checkout, such as "npm ci". It runs confined, as the first check there. With strict, it prepares the proofs' copies too.
+  strict:
+    description: With "true", the goal is met only when proofs show that the patch alone makes the checks pass.
+  may-edit:
+    description: Globs of tests and build files that the objective is to change, one a line. It implies strict.
   model:
     description: PROVIDER/MODEL. Keys and all other settings come from the step's env.
 
@@ -47,6 +51,8 @@ runs:
         INPUT_CHECKS: ${{ inputs.checks }}
         INPUT_PROTECT: ${{ inputs.protect }}
         INPUT_SETUP: ${{ inputs.setup }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_MAY_EDIT: ${{ inputs.may-edit }}
         INPUT_MODEL: ${{ inputs.model }}
       run: |
         work=$(mktemp -d "$RUNNER_TEMP/codepapr.XXXXXX")
@@ -74,6 +80,20 @@ runs:
           exit 2
         fi
 
+        strict=$INPUT_STRICT proofs=()
+        while read -r line; do [[ -z $line ]] || proofs+=(--may-edit "$line"); done <<<"${INPUT_MAY_EDIT//$'\r'/}"
+        ((${#proofs[@]} == 0)) || strict=${strict:-true}
+        [[ -z $INPUT_SETUP ]] || proofs+=(--setup "$INPUT_SETUP")
+        case $strict in
+          '') ;;
+          true | True | TRUE) flags+=(--strict "${proofs[@]}") ;;
+          false | False | FALSE) flags+=(--strict=false) ;;
+          *)
+            echo 'codepapr: the input "strict" must be true or false' >&2
+            exit 2
+            ;;
+        esac
+
         # Cloned first, and with no shared files, so that the model's commands never had it within reach.
         git -c advice.detachedHead=false clone --quiet --no-local . "$work/fresh"
 
@@ -88,7 +108,8 @@ runs:
         fi
         [[ -z $INPUT_SETUP ]] || checks=(--check "$INPUT_SETUP" "${checks[@]}")
         code=0
-        codepapr verify --format text -C "$work/fresh" "${checks[@]}" \
+        # The proofs are done. Here the setup is a check, whose files a strict run would not keep.
+        CODEPAPR_STRICT=0 codepapr verify --format text -C "$work/fresh" "${checks[@]}" \
           --junit "$work/junit.xml" --summary "$work/summary.md" || code=$?
         cat "$work/summary.md" >>"$reports/summary.md" || true
         ((code == 0)) || mv "$work/junit.xml" "$reports/junit.xml" || true
