@@ -20,9 +20,9 @@ else
 fi
 
 echo
-echo '$ codepapr goal "make the tests pass" --check "go test ./..."'
+echo '$ codepapr goal "make the tests pass" --check "go test ./..." --strict'
 code=0
-"$codepapr" goal "make the tests pass" --check "go test ./..." --format text || code=$?
+"$codepapr" goal "make the tests pass" --check "go test ./..." --strict --format text || code=$?
 echo
 git --no-pager diff
 echo
