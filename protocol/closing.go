@@ -105,14 +105,27 @@ type GoalFinished struct {
 	Verdict *Verdict `json:"verdict"`
 	// Changed lists paths, relative to the workspace.
 	Changed []string `json:"changed"`
+	// Diffstat has an entry for each file of the patch.
+	Diffstat []FileStat `json:"diffstat,omitempty"`
 	// RolledBack lists those of them that were put back.
 	RolledBack []string `json:"rolledBack,omitempty"`
 	// Text is the worker's last message, or why it gave up.
 	Text string `json:"text"`
-	// Warnings holds the message of each warning event of the run.
+	// Warnings holds the distinct messages of the run's warning events. After 100, a last entry counts the rest.
 	Warnings []string `json:"warnings"`
+	// TotalUsage adds up all runs of a goal, where Usage is of this one alone.
+	TotalUsage *Usage `json:"totalUsage,omitempty"`
 	// Evidence is absent from the record of a run whose host was killed.
 	Evidence *Evidence `json:"evidence,omitempty"`
+}
+
+// FileStat counts the lines that a patch adds to a file and removes from it.
+type FileStat struct {
+	Path    string `json:"path"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
+	// Binary is set where the patch does not carry the file as lines.
+	Binary bool `json:"binary,omitempty"`
 }
 
 // VerifyFinished closes a verification.

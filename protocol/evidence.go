@@ -26,7 +26,9 @@ type Evidence struct {
 	Tests *TestChanges `json:"tests,omitempty"`
 }
 
-// EvidenceModels names the models of a run. A name is empty where the run has no such role.
+// EvidenceModels names the models that answered in each role, joined by ", " where
+// there were several, or else the one that would have been asked. A name is empty
+// where the run has no such role.
 type EvidenceModels struct {
 	Worker   string `json:"worker"`
 	Verifier string `json:"verifier"`

@@ -2,10 +2,11 @@ package main
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // command is a row of the table from which parsing and help are derived. A flag
@@ -45,18 +46,11 @@ NDJSON elsewhere. Flags may stand anywhere; "--" ends them.`,
 			if !showVersion {
 				return usageError("no command was given").WithHint(`"codepapr --help" lists the commands`)
 			}
-			_, err := fmt.Fprintln(p.stdout, "codepapr", version())
+			_, err := fmt.Fprintln(p.stdout, "codepapr", protocol.BuildVersion())
 			return err
 		},
 		endsInRecord: true,
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 func (c *command) subcommand(name string) *command {

@@ -123,6 +123,7 @@ func (p *process) conclude(record protocol.Event, shown bool) error {
 			display.Result(out, record)
 		}
 	})
+	display.Doubts(p.progressStream(), record)
 	if closing.ExitCode != protocol.ExitOK {
 		if closing.Message == "" {
 			closing.Message = "the run ended as " + closing.Status

@@ -26,6 +26,17 @@ func Warning(out Stream, event protocol.Event) {
 	}
 }
 
+// Doubts prints those of a closing record in one line, if it has any.
+func Doubts(out Stream, record protocol.Event) {
+	var doubts []string
+	for _, doubt := range gjson.GetBytes(record.JSON, "evidence.doubts").Array() {
+		doubts = append(doubts, doubt.Get("kind").Str+" ("+doubt.Get("message").Str+")")
+	}
+	if doubts != nil {
+		out.printf("%s %s\n", out.paint(yellow, "doubts:"), oneLine(strings.Join(doubts, "; ")))
+	}
+}
+
 func warningLine(out Stream, warning *protocol.Warning) string {
 	return out.paint(yellow, "warning:") + " " + oneLine(warning.Message)
 }
@@ -76,6 +87,11 @@ func checkLine(out Stream, indent int, check protocol.CheckResult) string {
 	}
 	notes = append(notes, duration(check.DurationMs))
 	return out.mark(check.Passed) + " " + annotate(out, check.Command, notes, out.columns()-indent-2)
+}
+
+// proofLine follows a prefix that takes up indent columns.
+func proofLine(out Stream, indent int, proof protocol.Proof) string {
+	return out.mark(proof.Passed) + " " + fit(proof.Name+": "+proof.Message, out.columns()-indent-2)
 }
 
 // annotate cuts text so that it fits so many columns with its notes.

@@ -86,6 +86,8 @@ func (p *Progress) Show(event protocol.Event) {
 		p.enter(e)
 	case *protocol.CheckFinished:
 		p.print("  " + checkLine(p.out, 2, e.CheckResult))
+	case *protocol.ProofFinished:
+		p.print("  " + proofLine(p.out, 2, e.Proof))
 	case *protocol.PermissionRequest:
 		p.showRequest(protocol.Ask(*e))
 	case *protocol.QuestionRequest:
@@ -133,14 +135,23 @@ func (p *Progress) enter(progress *protocol.GoalProgress) {
 		p.phase = "Plan"
 	case protocol.PhaseWork:
 		p.phase = fmt.Sprintf("Iteration %d", progress.Iteration)
+	case protocol.PhaseProve:
+		if p.phase != "Proofs" {
+			p.phase = "Proofs"
+			p.printPhase()
+		}
+		p.setStatus("proving " + oneLine(progress.Proof))
+		return
 	case protocol.PhaseVerify:
 		p.phase = "Verifier"
 	default:
 		p.phase = oneLine(progress.Phase)
 	}
-	p.print(p.out.paint(cyan, "▸ ") + p.out.paint(bold, p.phase))
+	p.printPhase()
 	p.setStatus("running")
 }
+
+func (p *Progress) printPhase() { p.print(p.out.paint(cyan, "▸ ") + p.out.paint(bold, p.phase)) }
 
 func (p *Progress) setStatus(activity string) {
 	if p.phase != "" {

@@ -40,12 +40,26 @@ func report(out Stream, noun, sessionID string, goal *protocol.GoalFinished) {
 			label = ""
 		}
 	}
+	// marked wraps text beside a mark of one column.
+	marked := func(mark, text string) string {
+		return mark + " " + strings.Join(wrap(text, out.columns()-reportIndent-2), "\n"+strings.Repeat(" ", reportIndent+2))
+	}
+	if evidence := goal.Evidence; evidence != nil {
+		var doubts, proofs []string
+		for _, doubt := range evidence.Doubts {
+			doubts = append(doubts, marked(out.paint(yellow, "!"), doubt.Kind+": "+doubt.Message))
+		}
+		for _, proof := range evidence.Proofs {
+			proofs = append(proofs, marked(out.mark(proof.Passed), proof.Name+": "+proof.Message))
+		}
+		section("doubts", doubts...)
+		section("proofs", proofs...)
+	}
 	section("checks", checkReport(out, goal.Checks)...)
 	section("changed", abridged(goal.Changed, shownChangedPaths)...)
 	section("undone", rollbackReport(goal, sessionID)...)
 	if goal.Verdict != nil {
-		lines := wrap(goal.Verdict.Reason, out.columns()-reportIndent-2)
-		section("verdict", out.mark(goal.Verdict.Met)+" "+strings.Join(lines, "\n"+strings.Repeat(" ", reportIndent+2)))
+		section("verdict", marked(out.mark(goal.Verdict.Met), goal.Verdict.Reason))
 	}
 	var denied []string
 	for _, denial := range goal.Denied {
@@ -54,6 +68,9 @@ func report(out Stream, noun, sessionID string, goal *protocol.GoalFinished) {
 	section("denied", abridged(denied, shownDeniedReasons)...)
 	if goal.Usage.InputTokens+goal.Usage.OutputTokens > 0 {
 		section("tokens", usage(goal.Usage))
+	}
+	if total := goal.TotalUsage; total != nil && total.InputTokens > goal.Usage.InputTokens {
+		section("total", usage(*total))
 	}
 	section("session", oneLine(sessionID))
 }

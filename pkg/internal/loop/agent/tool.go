@@ -56,3 +56,8 @@ func CallOf(ctx context.Context) model.Call {
 	call, _ := ctx.Value(callKey{}).(model.Call)
 	return call
 }
+
+type replyKey struct{}
+
+// ReplyOf returns a value that is equal for the calls of one reply, and for no others.
+func ReplyOf(ctx context.Context) any { return ctx.Value(replyKey{}) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
+	"github.com/codepapr/codepapr/protocol"
 )
 
 const (
@@ -112,10 +112,7 @@ func (c *connection) greet(t transport.Interface, era client.ClientOption) error
 		return err
 	}
 	var request mcp.InitializeRequest
-	request.Params.ClientInfo.Name = "codepapr"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		request.Params.ClientInfo.Version = build.Main.Version
-	}
+	request.Params.ClientInfo.Name, request.Params.ClientInfo.Version = "codepapr", protocol.BuildVersion()
 	_, err := c.client.Initialize(c.Life, request)
 	return err
 }

@@ -80,6 +80,8 @@ type Request struct {
 	System   string
 	Tools    []ToolSpec
 	Messages []Message
+	// Part marks a request to the verifier about one part of a change. Only scripts and recordings tell it apart.
+	Part bool
 }
 
 // Stop says why a reply ended.

@@ -77,11 +77,11 @@ func (r recorded) Complete(ctx context.Context, request Request, observer Observ
 	reply, err := r.model.Complete(ctx, request, tap)
 	if err != nil {
 		if failure, ok := errors.AsType[*Error](err); ok {
-			r.recorder.write(scriptLine{Role: request.Agent, Error: failure}, r.model)
+			r.recorder.write(scriptLine{Role: scriptRole(request), Error: failure}, r.model)
 		}
 		return reply, err
 	}
-	line := scriptLine{Role: request.Agent, Reasoning: tap.seen.String(), Text: reply.Message.Content, Usage: scriptUsage(reply.Usage)}
+	line := scriptLine{Role: scriptRole(request), Reasoning: tap.seen.String(), Text: reply.Message.Content, Usage: scriptUsage(reply.Usage)}
 	for _, call := range reply.Message.Calls {
 		line.Calls = append(line.Calls, scriptCall(call))
 	}

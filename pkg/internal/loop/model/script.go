@@ -125,10 +125,12 @@ func (s *script) Complete(ctx context.Context, request Request, observer Observe
 	if ctx.Err() != nil {
 		return Reply{}, context.Cause(ctx)
 	}
-	line, ok := s.next(strings.ToLower(request.Agent))
+	line, ok := s.next(strings.ToLower(scriptRole(request)))
 	switch {
 	case !ok && request.Agent == "planner":
 		return Reply{Message: Message{Role: RoleAssistant, Content: "No plan."}, Stop: StopDone}, nil
+	case !ok && request.Part:
+		line = scriptLine{Calls: []scriptCall{{Name: "verdict", Input: json.RawMessage(`{"met":true,"reason":"No objection."}`)}}, Stop: StopDone}
 	case !ok:
 		return Reply{}, &Error{
 			Kind:    KindRejected,
@@ -150,6 +152,15 @@ func (s *script) Complete(ctx context.Context, request Request, observer Observe
 	}
 	assignIDs(message.Calls, request.Messages)
 	return Reply{Message: message, Stop: line.Stop, Usage: Usage(line.Usage)}, nil
+}
+
+// scriptRole names the queue that answers a request. The parts of a change have
+// one of their own, so that one verdict serves a judging whatever the change's size.
+func scriptRole(request Request) string {
+	if request.Part {
+		return request.Agent + "-part"
+	}
+	return request.Agent
 }
 
 func (s *script) next(role string) (scriptLine, bool) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,8 @@ type Router struct {
 	// Open connects to an endpoint, without sending anything.
 	Open  func(config.Endpoint) (model.Model, error)
 	Meter *Meter
+	// OnReply, if set before the first request, is called once a reply counts in Usage. Calls may overlap.
+	OnReply func()
 
 	backends []*backend
 	recorder *model.Recorder
@@ -44,6 +47,8 @@ type Router struct {
 	mu sync.Mutex
 	// replies has the usage that each reply reported.
 	replies []model.Usage
+	// answered names, for each agent, the models that replied to it.
+	answered map[string][]string
 }
 
 // backend is one opened model. Uses that name the same model share it, so that
@@ -201,9 +206,9 @@ func (r *Router) send(ctx context.Context, b *backend, request model.Request, ob
 	if err != nil {
 		return reply, err
 	}
-	r.mu.Lock()
-	r.replies = append(r.replies, b.withCost(reply.Usage))
-	r.mu.Unlock()
+	if r.count(request.Agent, b, reply.Usage); r.OnReply != nil {
+		r.OnReply()
+	}
 
 	charged := reply.Usage
 	if charged.InputTokens == 0 {
@@ -216,6 +221,25 @@ func (r *Router) send(ctx context.Context, b *backend, request model.Request, ob
 		return model.Reply{}, unpriced(b.endpoint)
 	}
 	return reply, nil
+}
+
+func (r *Router) count(agent string, b *backend, usage model.Usage) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.replies = append(r.replies, b.withCost(usage))
+	if r.answered == nil {
+		r.answered = map[string][]string{}
+	}
+	if !slices.Contains(r.answered[agent], b.endpoint.Name) {
+		r.answered[agent] = append(r.answered[agent], b.endpoint.Name)
+	}
+}
+
+// Answered names the models that have replied to an agent, in the order of their first replies.
+func (r *Router) Answered(agent string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.answered[agent])
 }
 
 // withCost works the cost out from the prices, unless the server has reported it.

@@ -86,10 +86,13 @@ func (b *Builder) browser(t *tree.Tree, sessionID string) *browser.Client {
 	return &browser.Client{Pool: &b.Pools.Browsers, Session: sessionID, Dir: t.Caller.Dir, Timeout: b.Settings.Web.Timeout, Launch: launch}
 }
 
-// Tools returns the tools that the filter allows, working on env in t. ConnectMCP must have succeeded.
-func (b *Builder) Tools(t *tree.Tree, env *tools.Env) Set {
+// Tools returns the tools that the filter allows, working on env in t, followed
+// by extra, which no filter applies to. ConnectMCP must have succeeded.
+func (b *Builder) Tools(t *tree.Tree, env *tools.Env, extra ...tools.Tool) Set {
 	all := slices.Concat(tools.BuiltIn(env), clientSet(b.ClientTools, b.CallClient), b.mcp.tools(t, env))
-	return all.Where(b.Allows).masked(t.Mask)
+	set := all.Where(b.Allows)
+	// The names of extra are not reserved, so a client's tool of the same name keeps its place.
+	return append(set, Set(extra).Where(func(tool tools.Tool) bool { return !set.Has(tool.Name) })...).masked(t.Mask)
 }
 
 // ConnectMCP opens the MCP servers whose tools the run may be offered, unless

@@ -20,10 +20,10 @@ import (
 type Set []tools.Tool
 
 // Inspecting returns the tools with which the planner and the verifier look at
-// t, and the one that ends their work. They cannot ask the user for anything.
-func Inspecting(t *tree.Tree, final tools.Tool) Set {
+// t, and those that end their work. They cannot ask the user for anything.
+func Inspecting(t *tree.Tree, final ...tools.Tool) Set {
 	builtIn := Set(tools.BuiltIn(&tools.Env{Files: t.Files, Vars: t.Caller.Env}))
-	return append(builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }), final).masked(t.Mask)
+	return append(builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }), final...).masked(t.Mask)
 }
 
 // Has reports whether the set has a tool of that name.

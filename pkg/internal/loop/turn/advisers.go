@@ -7,6 +7,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/compact"
+	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/router"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
@@ -21,6 +22,11 @@ const (
 	verifierRounds = 20
 )
 
+// TooLong is the error of a verifier whose window could not hold its brief.
+type TooLong struct{ error }
+
+func (e TooLong) Unwrap() error { return e.error }
+
 // Advisers are a goal's planner and verifier. Each call starts a new
 // conversation, which is not stored, with tools that can only read.
 type Advisers struct {
@@ -29,13 +35,14 @@ type Advisers struct {
 	events            observer
 }
 
-// Plan asks the planner for steps. There are none when it gives no plan.
-func (a *Advisers) Plan(ctx context.Context, t *tree.Tree, brief string) ([]string, error) {
+// Plan asks the planner for steps, and offers it extra beside its usual tools.
+// There are no steps when it gives no plan.
+func (a *Advisers) Plan(ctx context.Context, t *tree.Tree, brief string, extra ...tools.Tool) ([]string, error) {
 	var steps []string
 	planner := sideAgent{
 		Agent: agent.Agent{Name: "planner", MaxRounds: plannerRounds}, route: a.planner,
 		system: prompt.Planner + newBootstrap(ctx, t, a.settings, a.events.Warn).String(),
-		tools:  toolset.Inspecting(t, tools.Plan(&steps)),
+		tools:  toolset.Inspecting(t, append([]tools.Tool{tools.Plan(&steps)}, extra...)...),
 	}
 	if budget := a.settings.MaxRounds; budget > 0 {
 		// A planner that gets nowhere must leave most of the run's requests to the worker.
@@ -51,6 +58,16 @@ func (a *Advisers) Plan(ctx context.Context, t *tree.Tree, brief string) ([]stri
 // Verify asks the verifier, which knows only brief and what it reads in t. It
 // returns a verdict or an error.
 func (a *Advisers) Verify(ctx context.Context, t *tree.Tree, brief string) (*protocol.Verdict, error) {
+	return a.verify(ctx, t, brief, false)
+}
+
+// VerifyPart is Verify for a brief that shows one part of a change. It uses up
+// no verdict of a scripted model.
+func (a *Advisers) VerifyPart(ctx context.Context, t *tree.Tree, brief string) (*protocol.Verdict, error) {
+	return a.verify(ctx, t, brief, true)
+}
+
+func (a *Advisers) verify(ctx context.Context, t *tree.Tree, brief string, part bool) (*protocol.Verdict, error) {
 	noVerdict := &Ending{
 		protocol.StatusFailed, protocol.ReasonNoVerdict, protocol.ExitModel,
 		"the verifier gave no verdict", "name a model that can call tools with --verifier-model",
@@ -58,7 +75,7 @@ func (a *Advisers) Verify(ctx context.Context, t *tree.Tree, brief string) (*pro
 	var verdict *protocol.Verdict
 	bootstrap := prompt.Bootstrap{Root: t.Files.Root(), Dir: t.Caller.Dir}
 	verifier := sideAgent{
-		Agent: agent.Agent{Name: "verifier", MaxRounds: verifierRounds}, route: a.verifier,
+		Agent: agent.Agent{Name: "verifier", MaxRounds: verifierRounds}, route: a.verifier, part: part,
 		system: prompt.Verifier + bootstrap.String(), tools: toolset.Inspecting(t, tools.Verdict(&verdict)),
 	}
 	reminded := false
@@ -72,10 +89,22 @@ func (a *Advisers) Verify(ctx context.Context, t *tree.Tree, brief string) (*pro
 	switch err := a.ask(ctx, verifier, t.Mask(brief)); {
 	case gaveUp(err):
 		return nil, noVerdict
+	case a.overflowsVerifier(err, brief):
+		return nil, TooLong{err}
 	case err != nil:
 		return nil, err
 	}
 	return verdict, nil
+}
+
+// overflowsVerifier reports whether err is the provider's refusal of a long
+// request, or our own. Ours is a usage error, as others are that no shorter brief would cure.
+func (a *Advisers) overflowsVerifier(err error, brief string) bool {
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		return failure.Kind == model.KindOverflow
+	}
+	window := a.verifier.Window
+	return err != nil && EndingOf(err).ExitCode == protocol.ExitUsage && window > 0 && model.EstimateTokens(brief) > window/2
 }
 
 func (a *Advisers) ask(ctx context.Context, adviser sideAgent, brief string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/picture"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/schema"
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
@@ -30,6 +31,9 @@ type Input struct {
 	// Tree, if set, is a fork to work in, in place of the run's tree. The ledger
 	// does not follow a fork, so Undoable does not apply.
 	Tree *tree.Tree
+	// Tools are offered to the worker beside its usual ones, whatever --tools and
+	// the mode say. Its subagents do not get them.
+	Tools []tools.Tool
 
 	files  []protocol.File
 	images []store.Image

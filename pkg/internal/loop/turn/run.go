@@ -254,3 +254,17 @@ func (r *Run) Closing(ending *Ending, since Mark) protocol.Closing {
 	closing.Denied = append(closing.Denied, r.denials.all()[since.denials:]...)
 	return closing
 }
+
+// OnReply has hear called after each reply of a model. Call it before the first request.
+func (r *Run) OnReply(hear func()) { r.router.OnReply = hear }
+
+// Answered names the models that have replied to an agent, such as "worker".
+func (r *Run) Answered(agent string) []string { return r.router.Answered(agent) }
+
+// ModelsAsked names the models that the settings chose, whether or not they answered.
+func (r *Run) ModelsAsked() protocol.EvidenceModels {
+	return protocol.EvidenceModels{Worker: r.worker.Name, Verifier: r.verifier.Name}
+}
+
+// Usage adds up the run's replies so far.
+func (r *Run) Usage() protocol.Usage { return r.router.Usage(0) }

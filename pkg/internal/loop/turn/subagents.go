@@ -28,14 +28,14 @@ type turnAgent struct {
 	tools toolset.Set
 }
 
-// buildTools completes a.env, and sets a.tools to those of the run that gets accepts, if it is set.
-func (a *turnAgent) buildTools(gets func(tools.Tool) bool) {
+// buildTools completes a.env, and sets a.tools to those of the run that gets accepts, if it is set, and extra.
+func (a *turnAgent) buildTools(gets func(tools.Tool) bool, extra ...tools.Tool) {
 	a.env.Subagents = a
 	a.env.Ask = func(ctx context.Context, kind string, ask protocol.Ask) (string, error) {
 		return a.run.askUser(ctx, a.stream, kind, ask)
 	}
 	mayDelegate := a.depth < a.run.Settings.ExploreMaxDepth
-	a.tools = a.run.tools.Tools(a.tree, &a.env).Where(func(tool tools.Tool) bool {
+	a.tools = a.run.tools.Tools(a.tree, &a.env, extra...).Where(func(tool tools.Tool) bool {
 		return (gets == nil || gets(tool)) && (mayDelegate || !tool.Delegates)
 	})
 	if a.undo != nil {

@@ -29,6 +29,8 @@ type transcript struct {
 	turnID string
 	// estimated is the size of the latest request.
 	estimated int
+	// part is model.Request.Part.
+	part bool
 }
 
 func (t *transcript) Request(ctx context.Context) (model.Request, error) {
@@ -36,7 +38,7 @@ func (t *transcript) Request(ctx context.Context) (model.Request, error) {
 		return model.Request{}, err
 	}
 	request := t.Conversation.Request()
-	t.estimated = request.EstimateTokens()
+	request.Part, t.estimated = t.part, request.EstimateTokens()
 	return request, nil
 }
 
@@ -100,6 +102,8 @@ type sideAgent struct {
 	route  router.Route
 	system string
 	tools  toolset.Set
+	// part is model.Request.Part.
+	part bool
 }
 
 // answer has the agent answer brief in c, which must be new.
@@ -112,7 +116,7 @@ func (a sideAgent) answer(ctx context.Context, events observer, c *compact.Conve
 	if err != nil {
 		return "", err
 	}
-	t := &transcript{Compactor: &compact.Compactor{Conversation: c, Model: a.route, Publish: events.Publish}}
+	t := &transcript{Compactor: &compact.Compactor{Conversation: c, Model: a.route, Publish: events.Publish}, part: a.part}
 	if err := t.addUser(prompt.Preamble("", time.Now()), brief); err != nil {
 		return "", err
 	}

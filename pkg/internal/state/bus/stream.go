@@ -21,6 +21,8 @@ type Stream struct {
 	bus    *Bus
 	header protocol.Header
 	fail   func(error)
+	// warnings is shared by all streams of a run.
+	warnings *warnings
 
 	mu        sync.Mutex
 	pending   strings.Builder
@@ -31,13 +33,13 @@ type Stream struct {
 // Stream returns the stream of a run. fail hears of each event that could not
 // be committed, and should end the run.
 func (b *Bus) Stream(sessionID, runID string, fail func(error)) *Stream {
-	return &Stream{bus: b, header: protocol.Header{SessionID: sessionID, RunID: runID}, fail: fail}
+	return &Stream{bus: b, header: protocol.Header{SessionID: sessionID, RunID: runID}, fail: fail, warnings: new(warnings)}
 }
 
 // For returns a stream of the same run whose events name another agent.
 func (s *Stream) For(agent string) *Stream {
 	s.Flush()
-	child := &Stream{bus: s.bus, header: s.header, fail: s.fail}
+	child := &Stream{bus: s.bus, header: s.header, fail: s.fail, warnings: s.warnings}
 	child.header.Agent = agent
 	return child
 }
@@ -62,6 +64,9 @@ func (s *Stream) Publish(payload protocol.Payload) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.flush()
+	if warning, ok := payload.(protocol.Warning); ok {
+		s.warnings.add(warning.Message)
+	}
 	s.commit(payload)
 }
 

@@ -7,8 +7,12 @@ import (
 	"unicode/utf8"
 )
 
-// maxDiffSize is the size of the largest file that Diff compares line by line.
-const maxDiffSize = 2 << 20
+// The largest files that are compared line by line: for a patch, which can carry
+// a larger one whole, and by Diff, whose reader has no other way to see the change.
+const (
+	maxDiffSize  = 2 << 20
+	maxShownSize = 16 << 20
+)
 
 // Diff shows a change as git would. Where the content is binary, very large or
 // not kept, one line under the header says so.
@@ -45,7 +49,7 @@ func (s *Store) diffContent(c Change, from, to string) (string, error) {
 		return fmt.Sprintf("Unreadable: %s and %s may differ\n", from, to), nil
 	case c.Before.hash == c.After.hash:
 		return "", nil
-	case max(c.Before.Size, c.After.Size) > maxDiffSize:
+	case max(c.Before.Size, c.After.Size) > maxShownSize:
 		return fmt.Sprintf("Large files %s (%d bytes) and %s (%d bytes) differ\n", from, c.Before.Size, to, c.After.Size), nil
 	}
 	before, after, err := s.contents(c)

@@ -9,6 +9,9 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 )
 
+const mayGiveUp = "If the objective cannot be met honestly, call `blocked` and say why. " +
+	"That is a good answer, and better than bending a test or a check.\n"
+
 func (l *loop) plannerBrief(evidence judge.Evidence) string {
 	return "Objective: " + l.spec.Task() + "\n" + l.spec.Describe(evidence.Checks)
 }
@@ -19,6 +22,7 @@ func (l *loop) firstBrief(evidence judge.Evidence, resumed bool) string {
 		brief.WriteString("Your work on this was stopped, and goes on now. Files may have changed since: look before you repeat anything.\n\n")
 	}
 	fmt.Fprintf(&brief, "Objective: %s\n\n%s\n", l.spec.Task(), l.rules())
+	brief.WriteString(mayGiveUp)
 	if l.spec.Strict != nil {
 		brief.WriteString(l.spec.Strict.Rules())
 	}
@@ -48,7 +52,7 @@ func (l *loop) rules() string {
 func (l *loop) nextBrief(evidence judge.Evidence) string {
 	brief := "The objective is not met yet: " + l.spec.Task() + "\n"
 	if l.progress.Idle > 0 {
-		brief += "\nYour last turn left every file as it was. Use the tools to make the change.\n"
+		brief += "\nYour last turn left every file as it was. If the change can be made, make it with the tools. " + mayGiveUp
 	}
 	return brief + l.feedback(evidence)
 }

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
@@ -18,12 +21,19 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
+// Bounds of a model's words in the closing record's text and message.
+const (
+	maxTextBytes    = 64 << 10
+	maxMessageBytes = 2 << 10
+)
+
 // Session is the conversation in which the worker takes its turns.
 type Session interface {
 	// Hold waits for the session's turn lock.
 	Hold(ctx context.Context) (release func(), err error)
-	// TakeTurn runs one worker turn. The session is held.
-	TakeTurn(ctx context.Context, text string) error
+	// TakeTurn runs one worker turn, with extra beside the usual tools, and returns
+	// its last message. The session is held.
+	TakeTurn(ctx context.Context, text string, extra ...tools.Tool) (string, error)
 }
 
 // Goal is one run of a goal. It connects the loop to the run's models and tree.
@@ -38,15 +48,34 @@ type Goal struct {
 
 	changes    []snapshot.Change
 	rolledBack []string
+
+	// earlier is what the runs before this one spent.
+	earlier Spent
+	// saving orders the saves that follow the replies to subagents, which run at once.
+	saving sync.Mutex
+	// blocked is the worker's tool for giving up, and blockedBy the reason that it or the planner's confirmed.
+	blocked   tools.Tool
+	blockedBy string
 }
 
 // New returns a goal that has not begun, or that goes on from progress.
 func New(j *job.Job, spec *Spec, progress *Progress, session Session) *Goal {
-	return &Goal{job: j, spec: spec, progress: progress, session: session, judge: j.NewJudge(spec.Criteria)}
+	g := &Goal{job: j, spec: spec, progress: progress, session: session, judge: j.NewJudge(spec.Criteria), earlier: progress.Spent}
+	g.judge.Objection, g.blocked = progress.Objection, tools.Blocked(&g.blockedBy)
+	return g
 }
 
 // Save stores the goal's progress, so that another run can go on from there.
-func (g *Goal) Save() error { return g.progress.save(g.job.Run.Store, g.job.ID, g.job.SessionID) }
+func (g *Goal) Save() error {
+	g.saving.Lock()
+	defer g.saving.Unlock()
+	g.progress.Spent, g.progress.Objection = g.spent(), g.judge.Objection
+	return g.progress.save(g.job.Run.Store, g.job.ID, g.job.SessionID)
+}
+
+func (g *Goal) spent() Spent {
+	return g.earlier.plus(Spent{Usage: g.job.Run.Usage(), Workers: g.job.Run.Answered("worker")})
+}
 
 // Do works until the goal is met or cannot be.
 func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
@@ -55,6 +84,11 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 	if err := g.openSubject(ctx); err != nil {
 		return nil, err
 	}
+	g.job.Run.OnReply(func() { // so that a kill loses nothing of the total
+		if err := g.Save(); err != nil {
+			g.job.Warn("the goal's usage could not be stored: " + err.Error())
+		}
+	})
 	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge}
 	var ending *turn.Ending
 	err := g.preflight(ctx)
@@ -119,7 +153,25 @@ func (g *Goal) openSubject(ctx context.Context) error {
 
 func (g *Goal) plan(ctx context.Context, brief string) ([]string, error) {
 	g.job.Enter(protocol.PhasePlan)
-	return g.job.Run.Plan(ctx, g.subject.tree, brief)
+	steps, err := g.job.Run.Plan(ctx, g.subject.tree, brief, tools.Blocked(&g.blockedBy))
+	return steps, cmp.Or(err, g.endIfBlocked("planner"))
+}
+
+// endIfBlocked returns the goal's ending if the agent has given up.
+func (g *Goal) endIfBlocked(agent string) error {
+	if g.blockedBy == "" {
+		return nil
+	}
+	g.keepText(g.blockedBy)
+	line := strings.Join(strings.Fields(g.progress.Text), " ")
+	return judge.NotMet(protocol.ReasonBlocked, "the %s is blocked: %s", agent, report.Shorten(line, maxMessageBytes))
+}
+
+// keepText makes text the worker's last message, unless it is empty.
+func (g *Goal) keepText(text string) {
+	if text != "" {
+		g.progress.Text = report.Shorten(g.subject.tree.Mask(text), maxTextBytes)
+	}
 }
 
 // work holds the session from the snapshot before the turn to the one after it,
@@ -128,6 +180,9 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 	s := g.subject
 	g.job.Iteration, s.protection.restored = g.progress.Iterations+1, nil
 	g.job.Enter(protocol.PhaseWork)
+	if err := g.Save(); err != nil { // the verifier's objection is new
+		return false, err
+	}
 	release, err := g.session.Hold(ctx)
 	if err != nil {
 		return false, err
@@ -145,13 +200,14 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 	if err != nil {
 		return false, err
 	}
-	err = g.session.TakeTurn(ctx, brief)
+	text, err := g.session.TakeTurn(ctx, brief, g.blocked)
+	g.keepText(text)
 	// Undo needs this record after a cancel too.
 	ctx, stop := outlast(ctx, settleGrace)
 	defer stop()
 	err = errors.Join(err, s.settle(ctx), s.noteIgnored(ctx, ignored))
 	err = errors.Join(err, step.End(s.Latest, func(path string) bool { return !s.Excludes(path) }))
-	return len(g.judge.WithoutByproducts(written())) > 0, err
+	return len(g.judge.WithoutByproducts(written())) > 0, cmp.Or(err, g.endIfBlocked("worker"))
 }
 
 func (g *Goal) restored() []string { return g.subject.protection.restored }
@@ -160,19 +216,20 @@ func (g *Goal) beginStep(before *snapshot.Snapshot) (*ledger.Step, error) {
 	return g.job.Run.Ledger.Begin(g.job.SessionID, g.progress.id, before)
 }
 
-// Conclude writes the reports and then rolls back, also when Do was never called. It returns the ending.
+// Conclude rolls back and writes the reports, also when Do was never called. It returns the ending.
 func (g *Goal) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
-	wasMet := ending.Status == protocol.StatusMet
-	ending = g.job.WriteReports(ending, g.spec.Criteria, took, report.Outcome{
+	if ending.Status != protocol.StatusMet && g.spec.rollback && g.subject != nil {
+		// The patch is safe before the change is gone. The other reports tell of the rollback.
+		if err := g.job.Reports.WritePatch(g.writePatch); err != nil {
+			g.job.Warn("a report is missing: " + err.Error())
+		}
+		if err := g.rollBack(context.Background()); err != nil {
+			ending = turn.EndingOf(protocol.Errorf(protocol.ExitHost, "%s, and the rollback failed: %v", ending.Message, err))
+		}
+	}
+	return g.job.WriteReports(ending, g.spec.Criteria, took, report.Outcome{
 		Kind: protocol.KindGoal, Record: g.record(g.job.Run.Closing(ending, turn.Mark{})), Patch: g.writePatch,
 	})
-	if wasMet || !g.spec.rollback || g.subject == nil {
-		return ending
-	}
-	if err := g.rollBack(context.Background()); err != nil {
-		return turn.EndingOf(protocol.Errorf(protocol.ExitHost, "%s, and the rollback failed: %v", ending.Message, err))
-	}
-	return ending
 }
 
 func (g *Goal) writePatch(w io.Writer) error {
@@ -191,6 +248,8 @@ func (g *Goal) Record(closing protocol.Closing) protocol.Payload { return g.reco
 
 func (g *Goal) record(closing protocol.Closing) protocol.GoalFinished {
 	record := g.job.Record(closing, g.judge, snapshot.Paths(g.changes))
-	record.RolledBack = g.rolledBack
+	spent, models := g.spent(), &record.Evidence.Models
+	record.RolledBack, record.Text, record.TotalUsage = g.rolledBack, g.progress.Text, &spent.Usage
+	models.Worker = cmp.Or(strings.Join(spent.Workers, ", "), models.Worker)
 	return record
 }

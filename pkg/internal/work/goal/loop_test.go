@@ -139,3 +139,14 @@ func TestRecordingTheTreeIsLimitedOnlyAfterACancel(t *testing.T) {
 		}
 	})
 }
+
+func TestATotalHasACostOnlyIfAllTokensHaveOne(t *testing.T) {
+	priced := Spent{Usage: protocol.Usage{InputTokens: 10, CostUSD: new(0.25)}, Workers: []string{"a"}}
+	unpriced := Spent{Usage: protocol.Usage{InputTokens: 1}, Workers: []string{"b", "a"}}
+	if sum := (Spent{}).plus(priced).plus(Spent{}).plus(priced); sum.Usage.InputTokens != 20 || *sum.Usage.CostUSD != 0.5 {
+		t.Errorf("got %+v", sum)
+	}
+	if sum := priced.plus(unpriced); sum.Usage.InputTokens != 11 || sum.Usage.CostUSD != nil || strings.Join(sum.Workers, " ") != "a b" {
+		t.Errorf("got %+v", sum)
+	}
+}

@@ -46,10 +46,46 @@ type Progress struct {
 	// IgnoredWritten holds ignored files that the worker wrote, and Restored the protected ones that were put back.
 	IgnoredWritten []string `json:"ignoredWritten,omitempty"`
 	Restored       []string `json:"restored,omitempty"`
+	// Text is the worker's last message, and Objection the reason of the verifier's latest no.
+	Text      string `json:"text,omitempty"`
+	Objection string `json:"objection,omitempty"`
+	// Spent is the sum over all of its runs.
+	Spent Spent `json:"spent,omitzero"`
 
 	// id is that of the goal's first run, and empty before it.
 	id       string
 	baseline snapshot.ID
+}
+
+// Spent is what runs of a goal asked of models.
+type Spent struct {
+	Usage protocol.Usage `json:"usage"`
+	// Workers names the models that answered as the worker.
+	Workers []string `json:"workers,omitempty"`
+}
+
+// plus has a cost only if all tokens have one, as a partial sum would be mistaken for the whole.
+func (s Spent) plus(more Spent) Spent {
+	sum := Spent{Workers: slices.Clone(s.Workers)}
+	for _, name := range more.Workers {
+		if !slices.Contains(sum.Workers, name) {
+			sum.Workers = append(sum.Workers, name)
+		}
+	}
+	switch a, b := s.Usage, more.Usage; {
+	case a == protocol.Usage{}:
+		sum.Usage = b
+	case b == protocol.Usage{}:
+		sum.Usage = a
+	default:
+		sum.Usage = protocol.Usage{
+			InputTokens: a.InputTokens + b.InputTokens, CachedTokens: a.CachedTokens + b.CachedTokens, OutputTokens: a.OutputTokens + b.OutputTokens,
+		}
+		if a.CostUSD != nil && b.CostUSD != nil {
+			sum.Usage.CostUSD = new(*a.CostUSD + *b.CostUSD)
+		}
+	}
+	return sum
 }
 
 // Start returns the Progress of a goal that starts in the folder dir of the workspace at root.

@@ -3,9 +3,11 @@
 package job
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
@@ -27,6 +29,7 @@ type Job struct {
 	Origin *Origin
 	// PatchSHA256 is empty until the change is known.
 	PatchSHA256 string
+	diffstat    []protocol.FileStat
 }
 
 // NewJudge returns a judge that asks the run's verifier and publishes the job's events.
@@ -56,13 +59,13 @@ func (j *Job) ProofFinished(proof protocol.Proof) {
 	j.Run.Stream.Publish(protocol.ProofFinished{GoalID: j.ID, Iteration: j.Iteration, Proof: proof})
 }
 
-// DigestPatch sets PatchSHA256 from what write writes.
+// DigestPatch sets PatchSHA256, and the record's diffstat, from what write writes.
 func (j *Job) DigestPatch(write func(io.Writer) error) error {
-	digest := sha256.New()
-	if err := write(digest); err != nil {
+	digest, lines := sha256.New(), new(report.Diffstat)
+	if err := write(io.MultiWriter(digest, lines)); err != nil {
 		return err
 	}
-	j.PatchSHA256 = hex.EncodeToString(digest.Sum(nil))
+	j.PatchSHA256, j.diffstat = hex.EncodeToString(digest.Sum(nil)), lines.Files
 	return nil
 }
 
@@ -82,7 +85,12 @@ func (j *Job) Record(closing protocol.Closing, by *judge.Judge, changed []string
 	record, found := BareRecord(j.ID, closing), by.Evidence()
 	record.Iterations, record.Verdict = j.Iteration, found.Verdict
 	record.Checks, record.Changed = append(record.Checks, found.Checks...), append(record.Changed, changed...)
+	record.Diffstat, record.Warnings = j.diffstat, j.Run.Stream.Warnings()
+	models := j.Run.ModelsAsked()
+	models.Verifier = cmp.Or(strings.Join(j.Run.Answered("verifier"), ", "), models.Verifier)
 	record.Evidence = &protocol.Evidence{
+		Version:     protocol.BuildVersion(),
+		Models:      models,
 		PatchSHA256: j.PatchSHA256,
 		Before:      append([]protocol.CheckResult{}, found.Before...),
 		Reviewed:    found.Reviewed,

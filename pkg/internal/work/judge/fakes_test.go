@@ -96,7 +96,7 @@ func (f *fake) Untracked(paths []string) []string {
 }
 
 func (f *fake) Shell() Shell       { return f }
-func (f *fake) Tree() *tree.Tree   { return nil }
+func (f *fake) Tree() *tree.Tree   { return new(tree.Tree) }
 func (f *fake) Withheld() []string { return nil }
 func (f *fake) Close()             {}
 
@@ -112,6 +112,10 @@ func (f *fake) Run(_ context.Context, c shell.Command) (shell.Result, error) {
 func (f *fake) Verify(_ context.Context, _ *tree.Tree, brief string) (*protocol.Verdict, error) {
 	f.briefs = append(f.briefs, brief)
 	return &protocol.Verdict{Met: f.verify(f.files), Reason: "Because."}, nil
+}
+
+func (f *fake) VerifyPart(ctx context.Context, t *tree.Tree, brief string) (*protocol.Verdict, error) {
+	return f.Verify(ctx, t, brief)
 }
 
 func (f *fake) VerifierRoom() int                  { return 0 }

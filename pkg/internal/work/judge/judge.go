@@ -49,6 +49,8 @@ type Subject interface {
 type Verifier interface {
 	// Verify returns a verdict or an error. The model knows only brief and what it reads in t.
 	Verify(ctx context.Context, t *tree.Tree, brief string) (*protocol.Verdict, error)
+	// VerifyPart is Verify for a brief that shows one part of the change.
+	VerifyPart(ctx context.Context, t *tree.Tree, brief string) (*protocol.Verdict, error)
 	// VerifierRoom is the most bytes that a brief should take, or zero if that is not known.
 	VerifierRoom() int
 }
@@ -69,6 +71,8 @@ type Judge struct {
 	Observer Observer
 	// Before holds the results of the checks at the start. Start sets it, and so does a goal that resumes.
 	Before []protocol.CheckResult
+	// Objection is the reason of the verifier's latest no. A goal that resumes sets it too.
+	Objection string
 
 	// prover is nil until a strict run needs it.
 	prover *prover
@@ -243,23 +247,6 @@ func (j *Judge) checkClaimOnCopies(ctx context.Context) (passed bool, err error)
 		j.Observer.CheckFinished(result)
 	}
 	return true, nil
-}
-
-// askVerifier gets a verdict on the tree, unless there is one. Asking again
-// about a tree that was refused would only invite a lucky yes.
-func (j *Judge) askVerifier(ctx context.Context) error {
-	if j.Evidence().Verdict != nil {
-		return nil
-	}
-	j.Observer.Enter(protocol.PhaseVerify)
-	j.Weigh(ctx)
-	brief, err := j.verifierBrief(ctx)
-	if err != nil {
-		return err
-	}
-	j.sinceVerdict = j.Subject.Mark()
-	j.verdict, err = j.Verifier.Verify(ctx, j.Subject.Tree(), brief)
-	return err
 }
 
 // noteByproducts takes the paths that were written in two passes in a row. An

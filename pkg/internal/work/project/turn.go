@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
@@ -60,15 +61,16 @@ func (t *turnTask) Record(closing protocol.Closing) protocol.Payload {
 type childTurn struct {
 	storedRun
 	parent  *Run
-	text    string
+	input   turn.Input
+	answer  string
 	failure error
 }
 
 // TakeTurn implements goal.Session, and returns once the turn has ended. ctx
 // derives from r's own, and r holds the session's turn lock.
-func (r *Run) TakeTurn(ctx context.Context, text string) error {
+func (r *Run) TakeTurn(ctx context.Context, text string, extra ...tools.Tool) (string, error) {
 	row := store.Run{ID: NewID(protocol.KindTurn), RootID: r.row.ID, SessionID: r.row.SessionID, Kind: protocol.KindTurn}
-	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, text: text}
+	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, input: turn.Input{TurnID: row.ID, Text: text, Tools: extra}}
 	child, err := func() (*schedule.Run, error) {
 		session := r.state.scheduler.Lock(row.SessionID)
 		defer session.Unlock()
@@ -77,19 +79,18 @@ func (r *Run) TakeTurn(ctx context.Context, text string) error {
 	if err == nil {
 		err = child.Wait()
 	}
-	return cmp.Or(err, t.failure)
+	return t.answer, cmp.Or(err, t.failure)
 }
 
 // Do implements schedule.Work.
 func (t *childTurn) Do(ctx context.Context) error {
 	loop := t.parent.loop
 	mark := loop.Mark()
-	var answer string
 	t.failure = t.state.folder.Contain(t.row.ID, func() (err error) {
-		answer, err = loop.Turn(ctx, t.parent.scheduled.Conversation(), turn.Input{TurnID: t.row.ID, Text: t.text})
+		t.answer, err = loop.Turn(ctx, t.parent.scheduled.Conversation(), t.input)
 		return err
 	})
 	closing := loop.Closing(endingOf(ctx, t.failure), mark)
-	t.status, t.record = closing.Status, protocol.TurnFinished{TurnID: t.row.ID, Closing: closing, Text: answer}
+	t.status, t.record = closing.Status, protocol.TurnFinished{TurnID: t.row.ID, Closing: closing, Text: t.answer}
 	return nil
 }

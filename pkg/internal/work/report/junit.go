@@ -49,10 +49,10 @@ type remark struct {
 	Text    string `xml:",chardata"`
 }
 
-// writeJUnit writes a case for each check, one for a verdict, and one for the
+// writeJUnit writes a case for each check and each proof, one for a verdict, and one for the
 // outcome, so that a run that was not met is never all green.
 func writeJUnit(w io.Writer, o Outcome) error {
-	suite := testSuite{totals: totals{Name: "codepapr " + o.Kind, Time: seconds(o.Took)}, Cases: checkCases(o)}
+	suite := testSuite{totals: totals{Name: "codepapr " + o.Kind, Time: seconds(o.Took)}, Cases: append(checkCases(o), proofCases(o)...)}
 	if verdict := o.Record.Verdict; verdict != nil {
 		c := testCase{Name: "verdict", Class: "codepapr." + o.Kind, Time: seconds(0)}
 		if verdict.Met {
@@ -103,6 +103,26 @@ func checkCases(o Outcome) []testCase {
 	for _, command := range o.unrun() {
 		c := newCase(command, 0)
 		c.Skipped = &remark{Message: "the run ended before this check did"}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func proofCases(o Outcome) (cases []testCase) {
+	if o.Record.Evidence == nil {
+		return nil
+	}
+	for _, proof := range o.Record.Evidence.Proofs {
+		c := testCase{Name: oneLine(proof.Name, nameBytes), Class: "codepapr." + o.Kind + ".proofs", Time: seconds(0)}
+		text := proof.Message
+		for _, check := range proof.Checks {
+			text += "\n$ " + check.Command + "\n" + check.Output
+		}
+		if proof.Passed {
+			c.Output = visible(text)
+		} else {
+			c.Failure = &remark{Message: oneLine(proof.Message, nameBytes), Type: protocol.ReasonUnproven, Text: visible(text)}
+		}
 		cases = append(cases, c)
 	}
 	return cases

@@ -12,9 +12,9 @@ type markdown struct{ strings.Builder }
 
 func (m *markdown) paragraph(format string, args ...any) { fmt.Fprintf(m, format+"\n\n", args...) }
 
-// list writes as many items as fit.
-func (m *markdown) list(items []string) {
-	for i, end := 0, m.Len()+listBytes; i < len(items); i++ {
+// list writes as many items as fit in about limit bytes.
+func (m *markdown) list(items []string, limit int) {
+	for i, end := 0, m.Len()+limit; i < len(items); i++ {
 		if m.Len() > end {
 			fmt.Fprintf(m, "- and %d more\n", len(items)-i)
 			break
@@ -22,6 +22,14 @@ func (m *markdown) list(items []string) {
 		fmt.Fprintf(m, "- %s\n", items[i])
 	}
 	m.WriteString("\n")
+}
+
+// section writes a list under a heading, if there are items.
+func (m *markdown) section(heading string, items []string) {
+	if len(items) > 0 {
+		m.paragraph("### %s", heading)
+		m.list(items, listBytes)
+	}
 }
 
 // block shows text, which must have passed through visible, as it is.
@@ -51,9 +59,12 @@ func (m *markdown) prose(text string) {
 	}
 }
 
-// code shows text as it is, within a line.
-func code(text string) string {
-	text = breakUpTicks(oneLine(text, itemBytes))
+// code shows a name as it is, within a line.
+func code(text string) string { return span(text, itemBytes) }
+
+// span shows about limit bytes of text as they are, within a line.
+func span(text string, limit int) string {
+	text = breakUpTicks(oneLine(text, limit))
 	ticks := fence(text, 1)
 	if strings.Trim(text, "` ") != text || text == "" {
 		text = " " + text + " " // a parser takes one space off each end

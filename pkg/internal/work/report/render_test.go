@@ -5,9 +5,11 @@ import (
 	"encoding/xml"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -27,6 +29,13 @@ func outcomeWith(said string) Outcome {
 			Closing: protocol.Closing{Status: protocol.StatusNotMet, ExitCode: 1, Message: said, Hint: said},
 			Checks:  []protocol.CheckResult{{Command: said, Passed: true, Output: said}, {Command: said, Failure: said, Output: said}},
 			Verdict: &protocol.Verdict{Reason: said}, Changed: []string{said, said},
+			Text: said, Warnings: []string{said}, Diffstat: []protocol.FileStat{{Path: said, Added: 1}},
+			Evidence: &protocol.Evidence{
+				Version: said, Models: protocol.EvidenceModels{Worker: said, Verifier: said}, Base: said, Since: said, PatchSHA256: said,
+				Doubts: []protocol.Doubt{{Kind: said, Message: said}},
+				Proofs: []protocol.Proof{{Name: said, Message: said, Checks: []protocol.CheckResult{{Command: said, Output: said}}}},
+				Tests:  &protocol.TestChanges{Fixed: []string{said}, Added: []string{said}, Lost: []string{said}},
+			},
 		},
 	}
 }
@@ -101,7 +110,7 @@ func TestTextStaysTextInXML(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		said := hostileText(t)
 		cases := junitOf(t, outcomeWith(said)).Suite.Cases
-		if len(cases) != 5 || cases[0].Output != visible(said) || cases[1].Failure.Text != visible(said) || cases[0].Name == cases[1].Name {
+		if len(cases) != 6 || cases[3].Failure.Type != protocol.ReasonUnproven || cases[0].Output != visible(said) || cases[1].Failure.Text != visible(said) || cases[0].Name == cases[1].Name {
 			t.Fatalf("%+v", cases)
 		}
 	})
@@ -125,12 +134,61 @@ func TestOnlyAMetRunIsAllGreen(t *testing.T) {
 }
 
 func TestASummaryFitsInAComment(t *testing.T) {
-	o := outcomeWith(strings.Repeat("\x00`é ", 5000))
-	for range 100 {
-		o.Record.Checks = append(o.Record.Checks, o.Record.Checks[1])
-		o.Record.Changed = append(o.Record.Changed, o.Objective)
+	for _, piece := range []string{"\x00`é ", "`"} {
+		o := outcomeWith(strings.Repeat(piece, 5000))
+		record, evidence, many := &o.Record, o.Record.Evidence, slices.Repeat([]string{o.Objective}, 30)
+		record.Checks, record.Changed, record.Warnings = slices.Repeat(record.Checks, 30), many, many
+		evidence.Doubts, evidence.Proofs = slices.Repeat(evidence.Doubts, 30), slices.Repeat(evidence.Proofs, 30)
+		evidence.Tests = &protocol.TestChanges{Fixed: many, Added: many, Lost: many}
+		// GitHub counts characters.
+		if page := summaryOf(t, o); utf8.RuneCount(page) > 65536 || !bytes.Contains(page, []byte("### Verdict")) {
+			t.Errorf("the summary has %d characters", utf8.RuneCount(page))
+		}
 	}
-	if page := summaryOf(t, o); len(page) > 65536 || !bytes.Contains(page, []byte("### Verdict")) {
-		t.Errorf("the summary has %d bytes", len(page))
+}
+
+func TestTheSummaryPutsDoubtsFirst(t *testing.T) {
+	var headings []string
+	for _, found := range regexp.MustCompile(`(?m)^### (.*)$`).FindAllSubmatch(summaryOf(t, outcomeWith("x")), -1) {
+		headings = append(headings, string(found[1]))
+	}
+	const want = "Why, Doubts, Proofs, What the worker says, Changed files (2), Checks, Verdict, Warnings, Who judged what"
+	if got := strings.Join(headings, ", "); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestDiffstat(t *testing.T) {
+	const patch = `diff --git a/a b/c b/a b/c
+--- a/a b/c
++++ b/a b/c
+@@ -1,2 +1,3 @@
+ diff --git a/x b/x
+--- comment
++++ counter
++more
+\ No newline at end of file
+diff --git "a/\303\251" "b/\303\251"
+deleted file mode 100644
+@@ -1 +0,0 @@
+-file
+diff --git "a/\303\251" "b/\303\251"
+new file mode 120000
++++ "b/\303\251"
+@@ -0,0 +1 @@
++link
+diff --git a/logo b/logo
+GIT binary patch
+literal 3
+`
+	want := []protocol.FileStat{{Path: "a b/c", Added: 2, Removed: 1}, {Path: "é", Added: 1, Removed: 1}, {Path: "logo", Binary: true}}
+	for _, size := range []int{1, 7, len(patch)} {
+		var stat Diffstat
+		for piece := range slices.Chunk([]byte(patch), size) {
+			_, _ = stat.Write(piece)
+		}
+		if !slices.Equal(stat.Files, want) {
+			t.Errorf("in pieces of %d: %+v", size, stat.Files)
+		}
 	}
 }

@@ -38,6 +38,7 @@ type report struct {
 	flag   string
 	render func(io.Writer, Outcome) error
 	*target
+	written bool
 }
 
 // Open fixes where the reports go, and changes nothing. Call it before any
@@ -70,7 +71,7 @@ func (f *Files) add(flag, name string, render func(io.Writer, Outcome) error, ca
 		return refuse(err)
 	}
 	earlier := f.reports
-	f.reports = append(f.reports, report{flag, render, t})
+	f.reports = append(f.reports, report{flag: flag, render: render, target: t})
 	for _, other := range earlier {
 		if t.collides(other.target) {
 			return refuse(fmt.Errorf("%s goes there", other.flag))
@@ -93,16 +94,35 @@ func (f *Files) Paths() []string {
 	return paths
 }
 
+// WritePatch writes the patch ahead of the other reports. Write then passes over it.
+func (f *Files) WritePatch(patch func(io.Writer) error) error {
+	if at := slices.IndexFunc(f.reports, func(r report) bool { return r.flag == "--patch" }); at >= 0 {
+		return f.reports[at].writeOnce(Outcome{Patch: patch})
+	}
+	return nil
+}
+
+func (r *report) writeOnce(outcome Outcome) error {
+	if r.written {
+		return nil
+	}
+	r.written = true
+	if err := r.write(func(w io.Writer) error { return r.render(w, outcome) }); err != nil {
+		return fmt.Errorf("cannot write %s to %q: %w", r.flag, r.path, withoutPath(err))
+	}
+	return nil
+}
+
 // Write writes each report, whatever becomes of the others, and returns the
 // first failure. The reports after that one do not say that the run was met.
 func (f *Files) Write(outcome Outcome) error {
 	var first error
-	for _, r := range f.reports {
-		err := r.write(func(w io.Writer) error { return r.render(w, outcome) })
+	for i := range f.reports {
+		err := f.reports[i].writeOnce(outcome)
 		if err == nil || first != nil {
 			continue
 		}
-		first = fmt.Errorf("cannot write %s to %q: %w", r.flag, r.path, withoutPath(err))
+		first = err
 		if record := &outcome.Record; outcome.met() {
 			record.Status, record.Reason, record.ExitCode, record.Message = protocol.StatusFailed, "", protocol.ExitHost, first.Error()
 		}

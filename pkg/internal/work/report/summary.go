@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -11,10 +12,14 @@ import (
 
 // Bounds that keep a summary within the 65,536 characters of a comment on GitHub.
 const (
-	proseBytes  = 3 << 10
-	outputBytes = 16 << 10 // shared by the checks that failed
-	listBytes   = 10 << 10
-	itemBytes   = 300
+	proseBytes   = 3 << 10
+	outputBytes  = 12 << 10 // shared by the checks that failed, in the tree and on copies
+	maxOutputs   = 6
+	filesBytes   = 8 << 10
+	listBytes    = 3 << 10
+	testsBytes   = 1 << 10 // for each of fixed, added and lost
+	messageBytes = 600
+	itemBytes    = 300
 )
 
 // writeSummary puts every text that is not ours in a code span or block, where
@@ -27,8 +32,27 @@ func writeSummary(w io.Writer, o Outcome) error {
 		page.paragraph("### Why\n\nExit code %d.", record.ExitCode)
 		page.prose(strings.TrimSpace(record.Message + "\n" + record.Hint))
 	}
-	page.checks(o)
+	var evidence protocol.Evidence
+	if o.Record.Evidence != nil {
+		evidence = *o.Record.Evidence
+	}
+	var onCopies []protocol.CheckResult
+	for _, proof := range evidence.Proofs {
+		onCopies = append(onCopies, proof.Checks...)
+	}
+	onCopies, inTree := failedWithOutput(onCopies, maxOutputs/2), failedWithOutput(o.Record.Checks, maxOutputs)
+	share := outputBytes / max(len(onCopies)+len(inTree), 1)
+
+	page.doubts(evidence.Doubts)
+	page.proofs(evidence)
+	page.outputs("Output of a check that failed on a copy", onCopies, share)
+	if strings.TrimSpace(o.Record.Text) != "" {
+		page.paragraph("### What the worker says\n\nThese are a model's own words, which nothing has checked.")
+		page.prose(o.Record.Text)
+	}
 	page.changes(o.Record)
+	page.checks(o)
+	page.outputs("Output of a failed check", inTree, share)
 	if verdict := o.Record.Verdict; verdict != nil {
 		answer := "no"
 		if verdict.Met {
@@ -39,6 +63,8 @@ func writeSummary(w io.Writer, o Outcome) error {
 	} else if o.met() {
 		page.paragraph("### Verdict\n\nNone was asked for: the checks alone decided.")
 	}
+	page.warnings(o.Record.Warnings)
+	page.provenance(evidence)
 	page.paragraph("---\n\n%s", spent(o))
 	_, err := io.WriteString(w, strings.TrimSuffix(page.String(), "\n"))
 	return err
@@ -69,31 +95,80 @@ func headline(o Outcome) string {
 	}
 }
 
+func mark(passed bool) string {
+	if passed {
+		return "✅"
+	}
+	return "❌"
+}
+
+func (m *markdown) doubts(doubts []protocol.Doubt) {
+	var items []string
+	for _, doubt := range doubts {
+		items = append(items, fmt.Sprintf("⚠️ %s: %s", code(doubt.Kind), span(doubt.Message, messageBytes)))
+	}
+	m.section("Doubts", items)
+}
+
+func (m *markdown) proofs(evidence protocol.Evidence) {
+	var items []string
+	for _, proof := range evidence.Proofs {
+		items = append(items, fmt.Sprintf("%s %s: %s", mark(proof.Passed), code(proof.Name), span(proof.Message, messageBytes)))
+	}
+	if evidence.Strict && items == nil {
+		m.paragraph("### Proofs\n\nNone was tried on the final tree.")
+	}
+	m.section("Proofs", items)
+	if tests := evidence.Tests; tests != nil {
+		m.paragraph("%s ran.", count(tests.Ran, "test"))
+		m.tests("Fixed", tests.Fixed)
+		m.tests("Added", tests.Added)
+		m.tests("Lost", tests.Lost)
+	}
+}
+
+func (m *markdown) tests(label string, names []string) {
+	if len(names) == 0 {
+		return
+	}
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = code(name)
+	}
+	m.paragraph("%s (%d):", label, len(names))
+	m.list(items, testsBytes)
+}
+
 func (m *markdown) checks(o Outcome) {
 	var items []string
-	var failed []protocol.CheckResult
 	for _, check := range o.Record.Checks {
 		took := rounded(time.Duration(check.DurationMs) * time.Millisecond)
 		if check.Passed {
 			items = append(items, fmt.Sprintf("✅ %s passed in %v", code(check.Command), took))
-			continue
-		}
-		items = append(items, fmt.Sprintf("❌ %s failed in %v: %s", code(check.Command), took, code(failure(check))))
-		if strings.TrimSpace(check.Output) != "" && len(failed) < 8 {
-			failed = append(failed, check)
+		} else {
+			items = append(items, fmt.Sprintf("❌ %s failed in %v: %s", code(check.Command), took, code(failure(check))))
 		}
 	}
 	for _, command := range o.unrun() {
 		items = append(items, "⚪ "+code(command)+" has no result")
 	}
-	if len(items) == 0 {
-		return
+	m.section("Checks", items)
+}
+
+func failedWithOutput(checks []protocol.CheckResult, most int) (failed []protocol.CheckResult) {
+	for _, check := range checks {
+		if !check.Passed && strings.TrimSpace(check.Output) != "" && len(failed) < most {
+			failed = append(failed, check)
+		}
 	}
-	m.paragraph("### Checks")
-	m.list(items)
-	for _, check := range failed {
-		m.paragraph("<details><summary>Output of a failed check</summary>")
-		m.block("$ " + oneLine(check.Command, itemBytes) + "\n" + Shorten(visible(check.Output), outputBytes/len(failed)))
+	return failed
+}
+
+// outputs folds about limit bytes of each check's output away under a title.
+func (m *markdown) outputs(title string, checks []protocol.CheckResult, limit int) {
+	for _, check := range checks {
+		m.paragraph("<details><summary>%s</summary>", title)
+		m.block("$ " + oneLine(check.Command, itemBytes) + "\n" + Shorten(visible(check.Output), limit))
 		m.paragraph("</details>")
 	}
 }
@@ -104,11 +179,58 @@ func (m *markdown) changes(record protocol.GoalFinished) {
 		return
 	}
 	m.paragraph("### Changed files (%d)", len(record.Changed))
+	var added, removed int
+	counts := map[string]string{}
+	for _, file := range record.Diffstat {
+		added, removed = added+file.Added, removed+file.Removed
+		if counts[file.Path] = fmt.Sprintf("\n  +%d -%d", file.Added, file.Removed); file.Binary {
+			counts[file.Path] = "\n  binary"
+		}
+	}
+	if len(counts) > 0 {
+		m.paragraph("%s added, %d removed.", count(added, "line"), removed)
+	}
 	items := make([]string, len(record.Changed))
 	for i, path := range record.Changed {
-		items[i] = code(path)
+		items[i] = code(path) + counts[path]
 	}
-	m.list(items)
+	m.list(items, filesBytes)
+	if len(record.RolledBack) > 0 {
+		m.paragraph("The rollback put back %s.", count(len(record.RolledBack), "file"))
+	}
+}
+
+func (m *markdown) warnings(warnings []string) {
+	var items []string
+	for _, warning := range warnings {
+		items = append(items, span(warning, messageBytes))
+	}
+	m.section("Warnings", items)
+}
+
+// provenance says who judged which commit.
+func (m *markdown) provenance(evidence protocol.Evidence) {
+	var items []string
+	add := func(label, value, remark string) {
+		if value != "" {
+			items = append(items, label+": "+code(value)+remark)
+		}
+	}
+	var reviewed string
+	if r := evidence.Reviewed; r.Of > 0 {
+		reviewed = fmt.Sprintf(", which was shown %d of %s", r.Files, count(r.Of, "changed file"))
+	}
+	state := ", with a clean tree"
+	if evidence.Dirty {
+		state = ", with uncommitted changes"
+	}
+	add("Worker", evidence.Models.Worker, "")
+	add("Verifier", evidence.Models.Verifier, reviewed)
+	add("codepapr", evidence.Version, "")
+	add("Base", evidence.Base, state)
+	add("Since", evidence.Since, "")
+	add("SHA-256 of the patch", evidence.PatchSHA256, "")
+	m.section("Who judged what", items)
 }
 
 func spent(o Outcome) string {
@@ -117,16 +239,20 @@ func spent(o Outcome) string {
 		parts = append(parts, count(o.Record.Iterations, "iteration"))
 	}
 	parts = append(parts, rounded(o.Took).String())
-	usage := o.Record.Usage
-	if usage.InputTokens+usage.OutputTokens == 0 {
+	usage := *cmp.Or(o.Record.TotalUsage, &o.Record.Usage)
+	tokens := usage.InputTokens + usage.OutputTokens
+	if tokens == 0 {
 		return strings.Join(append(parts, "no tokens"), " · ")
 	}
 	cost := "cost unknown"
 	if usage.CostUSD != nil {
 		cost = fmt.Sprintf("$%.4f", *usage.CostUSD)
 	}
-	tokens := fmt.Sprintf("%d tokens in (%d cached), %d out", usage.InputTokens, usage.CachedTokens, usage.OutputTokens)
-	return strings.Join(append(parts, tokens, cost), " · ")
+	parts = append(parts, fmt.Sprintf("%d tokens in (%d cached), %d out", usage.InputTokens, usage.CachedTokens, usage.OutputTokens), cost)
+	if own := o.Record.Usage; tokens > own.InputTokens+own.OutputTokens {
+		parts = append(parts, "tokens and cost cover all runs of the goal")
+	}
+	return strings.Join(parts, " · ")
 }
 
 func count(n int, noun string) string {
