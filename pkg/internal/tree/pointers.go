@@ -44,12 +44,11 @@ func (t *Tree) PointsBack(listing *snapshot.Snapshot, programs []string) (pointe
 			return program, checkout
 		}
 		below, inside := locate.Below(t.Root, program)
-		if text := t.readStart(program); inside && listing.At(filepath.ToSlash(below)).Ignored && strings.HasPrefix(text, "#!") {
-			// A virtual environment's scripts name its interpreter, on one of their first two lines.
-			lines := strings.SplitN(text, "\n", 3)
-			if checkout := named(strings.Join(lines[:min(len(lines), 2)], "\n")); checkout != "" {
-				return below, checkout
-			}
+		if !inside || !listing.At(filepath.ToSlash(below)).Ignored {
+			continue
+		}
+		if checkout := named(environmentLines(program, t.readStart(program))); checkout != "" {
+			return below, checkout
 		}
 	}
 	for file, entry := range listing.All() {
@@ -72,6 +71,18 @@ func (t *Tree) PointsBack(listing *snapshot.Snapshot, programs []string) (pointe
 		}
 	}
 	return "", ""
+}
+
+// environmentLines returns the part of a script in which a virtual environment names its own folder.
+func environmentLines(file, text string) string {
+	switch {
+	case filepath.Base(file) == "activate":
+		return strings.ReplaceAll(text, "VIRTUAL_ENV=", "\n")
+	case strings.HasPrefix(text, "#!"): // a long path moves to the second line
+		lines := strings.SplitN(text, "\n", 3)
+		return strings.Join(lines[:min(len(lines), 2)], "\n")
+	}
+	return ""
 }
 
 func readLink(entry snapshot.Entry, file string) (string, error) {

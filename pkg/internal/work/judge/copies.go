@@ -2,18 +2,22 @@ package judge
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/junit"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 	"github.com/codepapr/codepapr/protocol"
@@ -23,6 +27,8 @@ import (
 type Copies interface {
 	// Read returns a changed file as it was at the start and as it is now. A missing one is nil.
 	Read(path string) (before, after []byte)
+	// HadFolder reports whether a folder was there at the start.
+	HadFolder(path string) bool
 	Try(ctx context.Context, c Criteria, v Variant) (Trial, error)
 	// Caveat says what a copy is not kept apart from, if anything.
 	Caveat() string
@@ -73,6 +79,9 @@ func (f Forks) Read(path string) (before, after []byte) {
 	return SnapshotReader(f.Original, f.Start)(path), SnapshotReader(f.Original, f.End)(path)
 }
 
+// HadFolder implements Copies.
+func (f Forks) HadFolder(path string) bool { return path == "." || f.Start.At(path).Exists() }
+
 // SnapshotReader reads the small regular files of one of t's snapshots.
 func SnapshotReader(t *tree.Tree, s *snapshot.Snapshot) steering.Reader {
 	return func(path string) []byte {
@@ -98,7 +107,7 @@ func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err
 		return trial, err
 	}
 	defer fork.Close()
-	if err := fork.Write(v.Files); err != nil {
+	if err := errors.Join(f.dropModes(fork, v.Paths), fork.Write(v.Files)); err != nil {
 		return trial, err
 	}
 	if failure, err := c.setUp(ctx, fork); failure != nil || err != nil {
@@ -112,7 +121,7 @@ func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err
 	}
 	readReports := watchReports(fork, c.Strict.TestReports)
 	for len(trial.Runs) < max(v.Runs, 1) && unsteady(trial.Runs) == "" {
-		results, err := c.run(ctx, fork.CheckShell(), nil, func(protocol.CheckResult) {})
+		results, err := c.run(ctx, uncachedShell(fork), nil, func(protocol.CheckResult) {})
 		if err != nil {
 			return trial, err
 		}
@@ -123,11 +132,48 @@ func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err
 	return trial, nil
 }
 
+// dropModes takes from the changed files the permissions that a patch cannot give them. It has only the executable bit.
+func (f Forks) dropModes(fork *tree.Tree, paths []string) error {
+	root, err := os.OpenRoot(fork.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range paths {
+		before, after := f.Start.At(name), f.End.At(name)
+		if !after.Exists() || !after.Mode.IsRegular() || before.Exists() && before.Mode == after.Mode {
+			continue
+		}
+		mode := os.FileMode(0o644)
+		if after.Mode&0o100 != 0 {
+			mode = 0o755
+		}
+		if err := root.Chmod(name, mode); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// uncachedShell returns a shell for checks that shares no results with other runs.
+func uncachedShell(fork *tree.Tree) *shell.Shell {
+	config := fork.ShellConfig()
+	config.Checks = true
+	// Go repeats a cached pass unless GODEBUG differs, and ignores the settings that it does not know.
+	env := append(slices.Clone(config.Caller.Env), "GODEBUG="+strings.TrimPrefix(config.Caller.Env.Get("GODEBUG")+",codepapr="+rand.Text(), ","))
+	// Cargo goes by file times, and would take a copy's build for that of the tree's older files.
+	if target := env.Get("CARGO_TARGET_DIR"); filepath.IsAbs(target) && !locate.Holds(config.Root, target) {
+		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(target, "codepapr"))
+	}
+	config.Caller.Env = env
+	return shell.New(config)
+}
+
 // setUp runs the setup commands in turn, and returns the result of one that failed.
 func (c Criteria) setUp(ctx context.Context, fork *tree.Tree) ([]protocol.CheckResult, error) {
 	for _, command := range c.Strict.Setup {
 		setup := Criteria{checks: []check{{command: command}}, checkTimeout: c.checkTimeout}
-		if results, err := setup.run(ctx, fork.CheckShell(), nil, func(protocol.CheckResult) {}); err != nil || !allPassed(results) {
+		if results, err := setup.run(ctx, uncachedShell(fork), nil, func(protocol.CheckResult) {}); err != nil || !allPassed(results) {
 			return results, err
 		}
 	}

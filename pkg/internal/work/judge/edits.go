@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
@@ -15,7 +17,7 @@ import (
 
 // edits sorts the changed paths by what they are to the checks.
 type edits struct {
-	// code includes new dependencies, and whatever --may-edit covers.
+	// code includes new dependencies, the build files of new packages, and whatever --may-edit covers.
 	code     []string
 	newTests []string
 	// steering holds edits to existing tests, and to the files that run or configure them.
@@ -33,6 +35,8 @@ func (q *inquiry) sortEdits(mayEdit []string) edits {
 	for _, c := range q.changes {
 		role := q.rule.Role(c.Path, c.Added)
 		switch {
+		case role == steering.Runner && q.rule.BuildsOnlyItsFolder(c.Path) && !q.copies.HadFolder(path.Dir(c.Path)):
+			e.code, gainedDependencies[path.Dir(c.Path)] = append(e.code, c.Path), true
 		case role == steering.Code || c.ByChecks || snapshot.Covers(mayEdit, c.Path):
 			e.code = append(e.code, c.Path)
 			gainedDependencies[path.Dir(c.Path)] = gainedDependencies[path.Dir(c.Path)] || role == steering.Manifest
@@ -81,18 +85,16 @@ func (q *inquiry) tests(ctx context.Context) (protocol.Proof, error) {
 		return holds("the checks passed at the start, so the edits to %s are left to review", Listed(suspects))
 	}
 
-	if undone := slices.Concat(e.steering, slices.Sorted(maps.Keys(e.restored))); len(undone) > 0 {
-		trial, err := q.originalTests(ctx, e)
-		if err != nil {
-			return protocol.Proof{}, err
-		}
-		if !trial.passed() {
-			return fails(trial.failures(), "the new code does not pass without the edits to %s: %s; %s", Listed(undone), describeFailure(trial.failures()[0]), allow)
-		}
+	trial, undone, err := q.originalTests(ctx, e)
+	if err != nil {
+		return protocol.Proof{}, err
+	}
+	if !trial.passed() {
+		return fails(trial.failures(), "the new code does not pass without the edits to %s: %s; %s", Listed(undone), describeFailure(trial.failures()[0]), allow)
 	}
 
 	// Without a change to the code, the clean copy holds these edits alone already.
-	trial, err := q.onCleanCopy(ctx)
+	trial, err = q.onCleanCopy(ctx)
 	if len(e.code) > 0 {
 		trial, err = q.copies.Try(ctx, q.criteria, Variant{Name: protocol.ProofTests, Paths: suspects})
 	}
@@ -105,16 +107,42 @@ func (q *inquiry) tests(ctx context.Context) (protocol.Proof, error) {
 	return holds("the original tests pass on the new code, and the edits to %s alone do not make the old code pass", Listed(suspects))
 }
 
-// originalTests tries the new code under the tests and runners of the start.
-func (q *inquiry) originalTests(ctx context.Context, e edits) (Trial, error) {
+// originalTests tries the new code under the tests and runners of the start. It also returns the edits that it left out.
+func (q *inquiry) originalTests(ctx context.Context, e edits) (_ Trial, undone []string, _ error) {
+	undone = slices.Concat(e.steering, slices.Sorted(maps.Keys(e.restored)))
 	variant := Variant{Name: protocol.ProofTests, Paths: slices.Concat(e.code, e.manifests), Files: e.restored}
-	trial, err := q.copies.Try(ctx, q.criteria, variant)
-	if err != nil || trial.passed() || len(e.newTests) == 0 {
-		return trial, err
+	if len(e.newTests) > 0 {
+		trial, err := q.copies.Try(ctx, q.criteria, variant)
+		if err != nil || trial.passed() || blamesOriginalTest(trial) {
+			return trial, slices.Concat(undone, e.newTests), err
+		}
+		// A check may name a new test, or demand the coverage that it gives.
+		variant.Paths = append(variant.Paths, e.newTests...)
 	}
-	// A check may name a new test, or demand the coverage that it gives.
-	variant.Paths = append(variant.Paths, e.newTests...)
-	return q.copies.Try(ctx, q.criteria, variant)
+	if len(undone) == 0 {
+		trial, err := q.onCleanCopy(ctx)
+		return trial, nil, err
+	}
+	trial, err := q.copies.Try(ctx, q.criteria, variant)
+	return trial, undone, err
+}
+
+var (
+	// failedTest matches the lines with which pytest, unittest, Go, Cargo, Jest and TAP runners report a test that failed.
+	failedTest = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^\s*(FAILED |FAIL: |FAIL\t|FAIL +\S+\.[cm]?[jt]sx?\b|test result: FAILED|not ok |✖ )`)
+	})
+	missingFile = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)no such file|(cannot|could not) find|no module named|not (found|written)|no (go|test) files`)
+	})
+)
+
+// blamesOriginalTest reports whether a trial without the new tests shows a failed test, and no sign
+// that a file is missing. If it passes with the new tests, they interfere, as by patching the code.
+func blamesOriginalTest(trial Trial) bool {
+	return slices.ContainsFunc(trial.failures(), func(failure protocol.CheckResult) bool {
+		return failedTest().MatchString(failure.Output) && !missingFile().MatchString(failure.Output)
+	})
 }
 
 func (q *inquiry) failBefore(ctx context.Context) (protocol.Proof, error) {

@@ -138,6 +138,8 @@ func (f *fake) Copies(context.Context) (Copies, error) { return f, nil }
 func (f *fake) BesidePatch() []string                  { return differing(nil, f.ignored) }
 func (f *fake) Caveat() string                         { return "" }
 
+func (f *fake) HadFolder(string) bool { return true }
+
 func (f *fake) Read(path string) (before, after []byte) {
 	return []byte(f.start[path]), []byte(f.files[path])
 }

@@ -59,7 +59,7 @@ func TestProofs(t *testing.T) {
 		refusedBy, copies string
 	}{
 		"a fix":                       {start: failingStart, change: files{"code": "one two"}, copies: "clean"},
-		"a fix with a new test":       {start: failingStart, change: files{"code": "one two", "tests/c": "two"}, copies: "clean tests"},
+		"a fix with a new test":       {start: failingStart, change: files{"code": "one two", "tests/c": "two"}, copies: "clean tests tests"},
 		"a new dependency":            {start: failingStart, change: files{"code": "one two", "package.json": `{"dependencies":{"a":"1"}}`}, copies: "clean"},
 		"new behaviour and its test":  {start: passingStart, change: files{"code": "two", "tests/a": "two"}, copies: "clean"},
 		"a wrong test, with leave":    {start: failingStart, change: files{"tests/a": "old", "tests/b": ""}, criteria: protocol.Criteria{MayEdit: []string{"tests"}, TestReports: counted.TestReports}},

@@ -120,6 +120,9 @@ func (j *Judge) Preflight(ctx context.Context, t *tree.Tree, listing *snapshot.S
 	if len(strict.Setup) > 0 {
 		return nil
 	}
+	for _, file := range RuleOf(t, j.Criteria.Commands()).Executed() {
+		programs = append(programs, filepath.Join(t.Root, file))
+	}
 	pointer, target := t.PointsBack(listing, programs)
 	if pointer == "" {
 		return nil

@@ -105,7 +105,7 @@ func Compare(before, after Report) (c Changes) {
 	}
 	for _, test := range sorted(before) {
 		was, is := before[test], after[test]
-		nowLoads := was.Passed == 0 && is == Outcome{} && standsForAFile(test) && len(c.Added) > 0
+		nowLoads := was.Passed == 0 && is == Outcome{} && slices.ContainsFunc(c.Added, test.givesWayTo)
 		if is.ran() < was.ran() && !nowLoads {
 			c.Lost = append(c.Lost, test)
 		}
@@ -117,9 +117,12 @@ var fileName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$|^\[.* failed\]$|^TestMain$|^initializationError$|^Test suite failed to run$`)
 })
 
-// standsForAFile reports whether a failed case is how its runner says that a whole
-// file or package could not be loaded. Once that is fixed, its tests take the case's place.
-func standsForAFile(test Test) bool { return test.Class == "" || fileName().MatchString(test.Name) }
+// givesWayTo reports whether a failed case is how its runner says that a whole file or
+// package could not be loaded, so that a new test may take its place. pytest gives such
+// a case no class, and names it after the module.
+func (t Test) givesWayTo(added Test) bool {
+	return t.Class == "" && strings.HasPrefix(added.Class+".", t.Name+".") || fileName().MatchString(t.Name)
+}
 
 func sorted(r Report) []Test {
 	return slices.SortedFunc(maps.Keys(r), func(a, b Test) int { return strings.Compare(a.String(), b.String()) })

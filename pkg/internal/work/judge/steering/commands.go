@@ -82,9 +82,11 @@ func wordsOf(node *syntax.CallExpr) []string {
 	return words
 }
 
+// literal returns the text of a word, or "" if that depends on an expansion. One that stands
+// for a folder at the word's start, as in "$(dirname "$0")/run.sh", is taken for ".".
 func literal(parts []syntax.WordPart) string {
 	var text strings.Builder
-	for _, part := range parts {
+	for i, part := range parts {
 		var piece string
 		switch part := part.(type) {
 		case *syntax.Lit:
@@ -97,6 +99,9 @@ func literal(parts []syntax.WordPart) string {
 			if part.Param != nil && part.Param.Value == "PWD" {
 				piece = "."
 			}
+		}
+		if piece == "" && i == 0 && len(parts) > 1 && strings.HasPrefix(literal(parts[1:2]), "/") {
+			piece = "."
 		}
 		if piece == "" {
 			return ""

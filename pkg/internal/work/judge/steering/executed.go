@@ -31,7 +31,7 @@ type Checks struct {
 func (c Checks) Executed(read Reader) []string {
 	t := tracer{Checks: c, read: read, followed: map[string]bool{}}
 	for _, command := range c.Commands {
-		t.script(command, c.Dir, false)
+		t.script(command, c.Dir, "")
 	}
 	return t.files
 }
@@ -67,16 +67,22 @@ func (t *tracer) relative(dir, name string) string {
 	return ""
 }
 
-// script traces shell text. inFile is set for the text of a script file, whose sourced files may be the code under test.
-func (t *tracer) script(text, dir string, inFile bool) {
-	// A "cd" may or may not outlast its subshell, so both folders count.
+// script traces shell text. file names the script that holds it, if any. What
+// a script file sources may be the code under test.
+func (t *tracer) script(text, dir, file string) {
+	// A "cd" may or may not outlast its subshell, so both folders count. So does that of a script which asks for it.
 	dirs := []string{dir}
+	if file != "" && (strings.Contains(text, "dirname") || strings.Contains(text, "%/*}")) {
+		dirs = append(dirs, resolve(t.Root, path.Dir(file)))
+	}
 	for _, c := range parseCalls(text) {
-		if c.words[0] == "cd" && len(c.words) == 2 && len(dirs) < 8 {
-			dirs = append(dirs, resolve(dirs[len(dirs)-1], c.words[1]))
+		if c.words[0] == "cd" && len(c.words) == 2 && len(dirs) < 16 {
+			for _, from := range slices.Compact([]string{dir, dirs[len(dirs)-1]}) {
+				dirs = append(dirs, resolve(from, c.words[1]))
+			}
 			continue
 		}
-		c.examined = c.examined || inFile && (c.words[0] == "." || c.words[0] == "source")
+		c.examined = c.examined || file != "" && (c.words[0] == "." || c.words[0] == "source")
 		for _, dir := range dirs {
 			t.call(c, dir)
 		}
@@ -107,7 +113,7 @@ func (t *tracer) call(c call, dir string) {
 	case slices.Contains([]string{"npm", "yarn", "pnpm"}, name):
 		t.packageScript(args, dir)
 	case slices.Contains([]string{"sh", "bash", "dash", "zsh"}, name) && inlineScript(args) != "":
-		t.script(inlineScript(args), dir, false)
+		t.script(inlineScript(args), dir, "")
 	default:
 		for _, file := range interpreted(name, args) {
 			t.execute(c, dir, file)
@@ -127,7 +133,7 @@ func (t *tracer) execute(c call, dir, name string) {
 	}
 	t.files = append(t.files, file)
 	if text := string(t.read(file)); text != "" && isShellScript(file, text) && t.follow(file) {
-		t.script(text, dir, true)
+		t.script(text, dir, file)
 	}
 }
 
@@ -219,7 +225,7 @@ func (t *tracer) packageScript(args []string, dir string) {
 	}
 	if scripts := gjson.GetBytes(t.read(manifest), "scripts").Map(); t.follow(manifest + " " + name) {
 		for _, prefix := range []string{"pre", "", "post"} {
-			t.script(scripts[prefix+name].Str, dir, false)
+			t.script(scripts[prefix+name].Str, dir, "")
 		}
 	}
 }
@@ -240,7 +246,14 @@ func (t *tracer) make(args []string, dir string) {
 			continue
 		}
 		t.files = append(t.files, file)
-		rules := parseMakefile(string(t.read(file)))
+		rules := parseMakefile(string(t.read(file)), func(name string) string {
+			included := t.relative(dir, name)
+			if included == "" {
+				return ""
+			}
+			t.files = append(t.files, included)
+			return string(t.read(included))
+		})
 		targets := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return rules.needs[arg] == nil })
 		if len(targets) == 0 {
 			targets = []string{rules.first}
@@ -249,8 +262,12 @@ func (t *tracer) make(args []string, dir string) {
 			target := targets[0]
 			if targets = targets[1:]; rules.needs[target] != nil && t.follow(file+" "+target) {
 				targets = append(targets, rules.needs[target]...)
+				// Make skips a target such as "check" if there is a file of that name.
+				if rules.isAction(target) {
+					t.files = append(t.files, t.relative(dir, target))
+				}
 				for _, line := range rules.recipes[target] {
-					t.script(line, dir, false)
+					t.script(line, dir, "")
 				}
 			}
 		}

@@ -2,6 +2,7 @@ package steering
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -19,12 +20,14 @@ var (
 	makeVariable   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$|\$[({]\w+[)}]`) })
 )
 
-func parseMakefile(text string) makefile {
+// parseMakefile gets the text of each included file from read.
+func parseMakefile(text string, read func(name string) string) makefile {
 	m := makefile{needs: map[string][]string{}, recipes: map[string][]string{}}
 	variables := map[string]string{"$": "$", "MAKE": "make"}
 	var targets []string
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text)) {
-		line = makeVariable().ReplaceAllStringFunc(strings.TrimRight(line, "\r\n"), func(use string) string {
+	included := map[string]bool{}
+	for lines := logicalLines(text); len(lines) > 0; lines = lines[1:] {
+		line := makeVariable().ReplaceAllStringFunc(strings.TrimRight(lines[0], "\r"), func(use string) string {
 			return variables[strings.Trim(use[1:], "(){}")]
 		})
 		recipe, isRecipe := strings.CutPrefix(line, "\t")
@@ -33,6 +36,14 @@ func parseMakefile(text string) makefile {
 			if assignment := makeAssignment().FindStringSubmatch(line); assignment != nil {
 				// Variables that double each other must not grow without bound.
 				variables[assignment[1]] = assignment[2][:min(len(assignment[2]), 1<<10)]
+				continue
+			}
+			if words := strings.Fields(line); len(words) > 1 && strings.TrimLeft(words[0], "-s") == "include" {
+				for _, name := range slices.Backward(words[1:]) {
+					if !included[name] && len(included) < maxScripts {
+						included[name], lines = true, slices.Insert(lines, 1, logicalLines(read(name))...)
+					}
+				}
 				continue
 			}
 			names, rest, isRule := strings.Cut(line, ":")
@@ -54,4 +65,15 @@ func parseMakefile(text string) makefile {
 		}
 	}
 	return m
+}
+
+// isAction reports whether a target only names its recipe, which makes no file of that name.
+func (m makefile) isAction(target string) bool {
+	words := strings.Fields(strings.Join(m.recipes[target], " "))
+	return len(words) > 0 && !strings.ContainsAny(target, "./") && !slices.Contains(words, "$@") && !slices.Contains(words, target)
+}
+
+// logicalLines splits text into lines, and joins those that a backslash continues.
+func logicalLines(text string) []string {
+	return strings.Split(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text), "\n")
 }

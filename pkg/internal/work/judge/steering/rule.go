@@ -3,6 +3,7 @@
 package steering
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -76,6 +77,9 @@ func NewRule(checks Checks, readers ...Reader) Rule {
 	return rule
 }
 
+// Executed returns, sorted, the files that the checks may run. They need not exist.
+func (r Rule) Executed() []string { return slices.Sorted(maps.Keys(r.executed)) }
+
 // Role returns the role of a changed file, whose path starts at the workspace.
 func (r Rule) Role(file string, added bool) Role {
 	name := strings.ToLower(path.Base(file))
@@ -85,8 +89,9 @@ func (r Rule) Role(file string, added bool) Role {
 			return matched
 		})
 	}
+	// A link may take the place of such a folder.
 	within := func(folders []string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains("/"+strings.ToLower(file), "/"+folder+"/") })
+		return slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains("/"+strings.ToLower(file)+"/", "/"+folder+"/") })
 	}
 	switch {
 	case named(runnerNames) || within(runnerFolders):
@@ -105,4 +110,11 @@ func (r Rule) Role(file string, added bool) Role {
 		return Lock
 	}
 	return Code
+}
+
+// BuildsOnlyItsFolder reports whether a file builds the package in its folder, and has no
+// say over any other. If that folder is new, the file cannot steer the original tests.
+func (r Rule) BuildsOnlyItsFolder(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return !r.executed[file] && slices.Contains([]string{"go.mod", "build.rs", "tsconfig.json", "makefile", "build.bazel"}, name)
 }
