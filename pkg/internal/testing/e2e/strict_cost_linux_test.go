@@ -29,7 +29,9 @@ func BenchmarkStrict(b *testing.B) {
 		r.write("code", "wrong")
 		r.check(os.WriteFile(runs, nil, 0o644))
 		r.replies(`{"calls":[{"name":"write","input":{"path":"code","content":"right"}}]}`, saysDone)
-		seconds = timed(func() { r.run("goal", "--check", check, "--no-plan", "--no-verifier", "--add-dir", filepath.Dir(runs), flag) })
+		seconds = timed(func() {
+			r.run("goal", "--check", check, "--no-plan", "--no-verifier", "--add-dir", filepath.Dir(runs), flag)
+		})
 		log, err := os.ReadFile(runs)
 		r.check(err)
 		return seconds, float64(strings.Count(string(log), "run"))
