@@ -134,7 +134,7 @@ func (r *Repository) Link(top string, refs Refs) error {
 // work tree's place or the repository's format from an included file, so those stay ours.
 func (r *Repository) borrowedConfig() string {
 	format := "[core]\n\trepositoryformatversion = 0\n"
-	if readConfig(nil, r.dirs).sha256 {
+	if r.IsSHA256() {
 		format = "[core]\n\trepositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256\n"
 	}
 	return format + "[include]\n\tpath = config.borrowed\n[core]\n\tbare = false\n\tfsmonitor = false\n\tsparseCheckout = false\n"

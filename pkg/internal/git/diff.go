@@ -105,7 +105,18 @@ func (d *Diff) Show(ctx context.Context, path string) (string, error) {
 	if !d.InPatch(path) {
 		return fmt.Sprintf("%q is a new git repository, whose files are not shown.\n", path), nil
 	}
-	return d.repo.output(ctx, Command{Args: slices.Concat(diffCommand, []string{"-U3"}, d.args, []string{path})})
+	show := func(flags ...string) (string, error) {
+		return d.repo.output(ctx, Command{Args: slices.Concat(diffCommand, flags, d.args, []string{path})})
+	}
+	diff, err := show("-U3")
+	if err != nil || !strings.Contains(diff, "\nBinary files ") {
+		return diff, err
+	}
+	// The change's own attributes may call a text file binary.
+	if text, err := show("-U3", "--text"); err == nil && !strings.Contains(text, "\x00") {
+		return text, nil
+	}
+	return diff, nil
 }
 
 // WritePatch writes the whole change, for git apply.

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
 
 // maxOutput bounds what is kept in memory of one git command's output.
@@ -124,6 +126,14 @@ func (r *Repository) copyFile(from, to string) (fs.FileInfo, error) {
 func (r *Repository) FromTop(name string) string {
 	prefix, _ := filepath.Rel(r.Top, r.Root) // both are absolute
 	return path.Join(filepath.ToSlash(prefix), name)
+}
+
+// FromRoot turns a path of the repository into one of the workspace, or "" if it lies outside.
+func (r *Repository) FromRoot(name string) string {
+	if below, inside := locate.Below(r.Root, filepath.Join(r.Top, name)); inside {
+		return filepath.ToSlash(below)
+	}
+	return ""
 }
 
 // exitError is git's own refusal, as opposed to a failure to run it.

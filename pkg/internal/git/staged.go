@@ -11,6 +11,8 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
+const submoduleMode = "160000"
+
 // An Entry is a file, link or submodule in an index.
 type Entry struct {
 	Mode, ID string
@@ -21,7 +23,7 @@ type Entry struct {
 }
 
 // IsSubmodule reports whether the entry names a commit of another repository.
-func (e Entry) IsSubmodule() bool { return e.Mode == "160000" }
+func (e Entry) IsSubmodule() bool { return e.Mode == submoduleMode }
 
 // Staged returns what the index held when the repository was opened.
 func (r *Repository) Staged(ctx context.Context) ([]Entry, error) {

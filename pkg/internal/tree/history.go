@@ -17,6 +17,8 @@ type History struct {
 	tree *Tree
 	// excluded holds absolute paths. A history that was resumed has some that the baseline does not know.
 	excluded []string
+	// proposal is the last that git was asked for.
+	proposal *Proposal
 }
 
 // Record starts a history of the files in scope. With a baseline, it resumes the
@@ -55,6 +57,7 @@ func (h *History) Excludes(path string) bool {
 // Exclude leaves a path out of the history from now on.
 func (h *History) Exclude(path string) {
 	h.excluded = append(slices.Clip(h.excluded), filepath.Join(h.tree.Root, path))
+	h.proposal = nil
 }
 
 // Excluded returns the absolute paths that Excludes accepts.
@@ -71,7 +74,11 @@ func (h *History) List(ctx context.Context) (*snapshot.Snapshot, error) {
 
 // Since returns what differs between an earlier snapshot and the last Look.
 func (h *History) Since(earlier *snapshot.Snapshot) []snapshot.Change {
-	return slices.DeleteFunc(snapshot.Changes(earlier, h.Latest), func(c snapshot.Change) bool { return h.Excludes(c.Path) })
+	return h.between(earlier, h.Latest)
+}
+
+func (h *History) between(earlier, later *snapshot.Snapshot) []snapshot.Change {
+	return slices.DeleteFunc(snapshot.Changes(earlier, later), func(c snapshot.Change) bool { return h.Excludes(c.Path) })
 }
 
 // Mark returns a function that lists, sorted, the paths that differ between the

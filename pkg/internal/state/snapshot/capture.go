@@ -20,14 +20,14 @@ const bufferSize = 256 << 10
 type capture struct {
 	pack    *pack
 	stats   *statCache
-	filter  filter
+	admits  func(ignore.Entry) bool
 	started time.Time
 	trees   sync.Map // path → *tree, from a folder's parent to its own visit
 	buffers sync.Pool
 }
 
-func captureTree(ctx context.Context, p *pack, stats *statCache, filter filter, rules *ignore.Rules) (*tree, error) {
-	c := &capture{pack: p, stats: stats, filter: filter, started: time.Now()}
+func captureTree(ctx context.Context, p *pack, stats *statCache, admits func(ignore.Entry) bool, rules *ignore.Rules) (*tree, error) {
+	c := &capture{pack: p, stats: stats, admits: admits, started: time.Now()}
 	c.buffers.New = func() any { return new([bufferSize]byte) }
 	root := new(tree)
 	c.trees.Store("", root)
@@ -47,7 +47,7 @@ func (c *capture) visit(ctx context.Context, folder *ignore.Folder) (enter []ign
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if !c.filter.admits(found) {
+		if !c.admits(found) {
 			continue
 		}
 		stat, err := folder.Lstat(found.Name)

@@ -16,14 +16,14 @@ const (
 
 // Diff shows a change as git would. Where the content is binary, very large or
 // not kept, one line under the header says so.
-func (s *Store) Diff(c Change) (string, error) {
-	if c.Kind == Modified && c.Before.Mode.Type()^c.After.Mode.Type() == fs.ModeSymlink {
+func (d *Differ) Diff(c Change) (string, error) {
+	if c.Kind == Modified && (c.Before.Mode^c.After.Mode)&(fs.ModeSymlink|submoduleMode) != 0 && !(c.Before.Mode | c.After.Mode).IsDir() {
 		// Git has no form for a change of type but a deletion and an addition.
-		deleted, err := s.Diff(Change{Path: c.Path, Kind: Deleted, Before: c.Before})
+		deleted, err := d.Diff(Change{Path: c.Path, Kind: Deleted, Before: c.Before})
 		if err != nil {
 			return "", err
 		}
-		added, err := s.Diff(Change{Path: c.Path, Kind: Added, After: c.After})
+		added, err := d.Diff(Change{Path: c.Path, Kind: Added, After: c.After})
 		return deleted + added, err
 	}
 	from, to := quotePath("a/"+c.Path), quotePath("b/"+c.Path)
@@ -36,14 +36,14 @@ func (s *Store) Diff(c Change) (string, error) {
 	case c.Before.Mode != c.After.Mode:
 		header += "old mode " + gitMode(c.Before.Mode) + "\nnew mode " + gitMode(c.After.Mode) + "\n"
 	}
-	body, err := s.diffContent(c, from, to)
+	body, err := d.diffContent(c, from, to)
 	if err != nil {
 		return "", fmt.Errorf("diff %s: %w", quotePath(c.Path), err)
 	}
 	return header + body, nil
 }
 
-func (s *Store) diffContent(c Change, from, to string) (string, error) {
+func (d *Differ) diffContent(c Change, from, to string) (string, error) {
 	switch {
 	case c.Before.Omitted == Unreadable || c.After.Omitted == Unreadable:
 		return fmt.Sprintf("Unreadable: %s and %s may differ\n", from, to), nil
@@ -52,7 +52,7 @@ func (s *Store) diffContent(c Change, from, to string) (string, error) {
 	case max(c.Before.Size, c.After.Size) > maxShownSize:
 		return fmt.Sprintf("Large files %s (%d bytes) and %s (%d bytes) differ\n", from, c.Before.Size, to, c.After.Size), nil
 	}
-	before, after, err := s.contents(c)
+	before, after, err := d.contents(c)
 	if err != nil {
 		return "", err
 	}
@@ -64,8 +64,8 @@ func (s *Store) diffContent(c Change, from, to string) (string, error) {
 
 // gitMode spells a mode as git does, but with every permission bit.
 func gitMode(mode fs.FileMode) string {
-	if mode&fs.ModeSymlink != 0 {
-		return "120000"
+	if mode&(fs.ModeSymlink|submoduleMode) != 0 {
+		return patchMode(mode)
 	}
 	bits := 0o100000 | uint32(mode.Perm())
 	if mode.IsDir() {

@@ -3,8 +3,6 @@ package snapshot
 import (
 	"bytes"
 	"compress/zlib"
-	"context"
-	"crypto/sha1" //nolint:gosec // git names blobs by it
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -17,7 +15,7 @@ import (
 // Patch writes changes as a patch for git apply, and returns the paths that it
 // left out because their content was not kept. Of a mode, git knows only
 // whether the owner may execute.
-func (s *Store) Patch(w io.Writer, changes []Change) (omitted []string, err error) {
+func (d *Differ) Patch(w io.Writer, changes []Change) (omitted []string, err error) {
 	for _, c := range changes {
 		if c.Before.Omitted != Kept || c.After.Omitted != Kept {
 			omitted = append(omitted, c.Path)
@@ -28,7 +26,7 @@ func (s *Store) Patch(w io.Writer, changes []Change) (omitted []string, err erro
 			parts = []Change{NewChange(c.Path, c.Before, Entry{}), NewChange(c.Path, Entry{}, c.After)}
 		}
 		for _, part := range parts {
-			text, err := s.patchOf(part)
+			text, err := d.patchOf(part)
 			if err != nil {
 				return nil, fmt.Errorf("diff %s: %w", quotePath(c.Path), err)
 			}
@@ -40,7 +38,7 @@ func (s *Store) Patch(w io.Writer, changes []Change) (omitted []string, err erro
 	return omitted, nil
 }
 
-func (s *Store) patchOf(c Change) (string, error) {
+func (d *Differ) patchOf(c Change) (string, error) {
 	from, to := patchName("a/"+c.Path), patchName("b/"+c.Path)
 	oldMode, newMode := patchMode(c.Before.Mode), patchMode(c.After.Mode)
 	header, sameMode := fmt.Sprintf("diff --git %s %s\n", from, to), ""
@@ -59,29 +57,16 @@ func (s *Store) patchOf(c Change) (string, error) {
 	if c.Before.hash == c.After.hash {
 		return header, nil
 	}
-	before, after, err := s.contents(c)
+	before, after, err := d.contents(c)
 	if err != nil {
 		return "", err
 	}
-	header += fmt.Sprintf("index %x..%x%s\n", blobID(c.Before, before), blobID(c.After, after), sameMode)
+	header += fmt.Sprintf("index %s..%s%s\n", d.objectID(c.Before, before), d.objectID(c.After, after), sameMode)
 	if max(len(before), len(after)) > maxDiffSize || isBinary(before) || isBinary(after) {
 		return header + "GIT binary patch\n" + literal(after) + literal(before), nil
 	}
 	hunks, err := unified(from, to, before, after)
 	return header + hunks, err
-}
-
-func (s *Store) contents(c Change) (before, after []byte, err error) {
-	err = s.withPack(context.Background(), false, func(p *pack) (err error) {
-		if c.Kind != Added {
-			before, err = p.read(c.Before.hash)
-		}
-		if c.Kind != Deleted && err == nil {
-			after, err = p.read(c.After.hash)
-		}
-		return err
-	})
-	return before, after, err
 }
 
 func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
@@ -103,19 +88,12 @@ func patchMode(mode fs.FileMode) string {
 	switch {
 	case mode&fs.ModeSymlink != 0:
 		return "120000"
+	case mode == submoduleMode:
+		return "160000"
 	case mode&0o100 != 0:
 		return "100755"
 	}
 	return "100644"
-}
-
-func blobID(e Entry, content []byte) []byte {
-	if !e.Exists() {
-		return make([]byte, sha1.Size)
-	}
-	digest := sha1.New() //nolint:gosec // git names blobs by it
-	_, _ = fmt.Fprintf(digest, "blob %d\x00%s", len(content), content)
-	return digest.Sum(nil)
 }
 
 // literal spells content as a hunk of a binary patch: deflated, in git's base

@@ -131,9 +131,18 @@ func realPath(file string) string {
 	return file
 }
 
+func (f filter) excludes(file string) bool {
+	return slices.Contains(f.ExcludeFiles, rawText(file)) || matchesAny(f.Exclude, file)
+}
+
+// Excludes reports whether the snapshot's scope leaves out a path, or a folder that holds it.
+func (s *Snapshot) Excludes(file string) bool {
+	return slices.ContainsFunc(slices.Collect(Lineage(file)), s.manifest.Filter.excludes)
+}
+
 // admits reports whether a file is recorded, or a folder entered.
 func (f filter) admits(e ignore.Entry) bool {
-	if slices.Contains(f.ExcludeFiles, rawText(e.Path)) || matchesAny(f.Exclude, e.Path) {
+	if f.excludes(e.Path) {
 		return false
 	}
 	if !e.Ignored {

@@ -69,7 +69,7 @@ func (s *Store) Baseline(ctx context.Context, scope Scope) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.snapshot(ctx, filter, ignore.Live(s.root, s.root, scope.Env, toolCaches))
+	return s.snapshot(ctx, filter, ignore.Live(s.root, s.root, scope.Env, toolCaches), filter.admits)
 }
 
 // Take records the tree under the rules and scope of baseline, which may be any
@@ -79,7 +79,7 @@ func (s *Store) Take(ctx context.Context, baseline *Snapshot) (*Snapshot, error)
 	if err != nil {
 		return nil, err
 	}
-	return s.snapshot(ctx, baseline.manifest.Filter, rules)
+	return s.snapshot(ctx, baseline.manifest.Filter, rules, baseline.manifest.Filter.admits)
 }
 
 // rulesOf returns the ignore rules that were frozen with a snapshot.
@@ -95,11 +95,11 @@ func (s *Store) rulesOf(ctx context.Context, baseline *Snapshot) (*ignore.Rules,
 	return ignore.Thaw(s.root, frozen)
 }
 
-func (s *Store) snapshot(ctx context.Context, filter filter, rules *ignore.Rules) (*Snapshot, error) {
+func (s *Store) snapshot(ctx context.Context, filter filter, rules *ignore.Rules, admits func(ignore.Entry) bool) (*Snapshot, error) {
 	taken := &Snapshot{manifest: manifest{Filter: filter}}
 	err := s.withPack(ctx, true, func(p *pack) (err error) {
 		s.stats.load(p.dir)
-		if taken.root, err = captureTree(ctx, p, &s.stats, filter, rules); err != nil {
+		if taken.root, err = captureTree(ctx, p, &s.stats, admits, rules); err != nil {
 			return err
 		}
 		frozen, err := rules.Freeze()

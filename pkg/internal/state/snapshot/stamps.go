@@ -15,6 +15,16 @@ func Now() time.Time {
 	return time.Now()
 }
 
+// OlderThan returns those of paths that have not been written since a time.
+func (s *Store) OlderThan(since time.Time, paths []string) (older []string) {
+	for _, path := range paths {
+		if _, _, changed, err := lstat(filepath.Join(s.root, filepath.FromSlash(path))); err == nil && changed < since.UnixNano() {
+			older = append(older, path)
+		}
+	}
+	return older
+}
+
 // Stamps returns a value for each path that differs after any later write, also
 // one that was undone. It is empty where nothing can be seen.
 func (s *Store) Stamps(paths []string) map[string]string {

@@ -15,6 +15,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/job"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
@@ -46,7 +47,8 @@ type Goal struct {
 	// subject is nil until the goal has a baseline.
 	subject *subject
 
-	changes    []snapshot.Change
+	// proposal is the change when the work ended.
+	proposal   *tree.Proposal
 	rolledBack []string
 
 	// earlier is what the runs before this one spent.
@@ -103,10 +105,15 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 			g.job.Warn("the list of changed files may be incomplete: " + err.Error())
 		}
 	}
-	g.changes = g.subject.Since(g.subject.Baseline)
+	if g.proposal = g.subject.proposal; g.proposal.Err != nil && len(g.proposal.Changes) > 0 {
+		g.job.Warn("the patch has the files as they are on disk, which may not be what git would commit: " + g.proposal.Err.Error())
+	}
+	if exposed := g.proposal.Exposed; len(exposed) > 0 {
+		g.job.Warn("the patch adds files that were there before and are no longer ignored: " + judge.Listed(exposed))
+	}
 	g.judge.Weigh(ctx)
 	return ending, cmp.Or(err, g.job.DigestPatch(func(w io.Writer) error {
-		_, err := g.subject.tree.Snapshots.Patch(w, g.changes)
+		_, err := g.proposal.Patch(w)
 		return err
 	}))
 }
@@ -133,6 +140,9 @@ func (g *Goal) openSubject(ctx context.Context) error {
 	}
 	if progress.baseline == "" {
 		progress.baseline, progress.Origin = history.Baseline.ID(), g.job.ReadOrigin(ctx)
+		if progress.Origin != nil {
+			progress.Git = t.ReadGitStart(ctx, progress.Origin.Head)
+		}
 	}
 	s := &subject{History: history, tree: t, progress: progress, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
 	if g.spec.Strict != nil {
@@ -141,6 +151,9 @@ func (g *Goal) openSubject(ctx context.Context) error {
 		}
 	}
 	if err := g.Save(); err != nil {
+		return err
+	}
+	if err := s.propose(ctx); err != nil {
 		return err
 	}
 	s.protection = &protection{globs: g.spec.protect, tree: t, history: history, warn: g.job.Warn, onRestore: func(paths []string) {
@@ -233,10 +246,10 @@ func (g *Goal) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
 }
 
 func (g *Goal) writePatch(w io.Writer) error {
-	if len(g.changes) == 0 {
+	if g.proposal == nil {
 		return nil
 	}
-	omitted, err := g.subject.tree.Snapshots.Patch(w, g.changes)
+	omitted, err := g.proposal.Patch(w)
 	if len(omitted) > 0 {
 		g.job.Warn("too large or unreadable, and so not in the patch: " + judge.Listed(omitted))
 	}
@@ -247,7 +260,11 @@ func (g *Goal) writePatch(w io.Writer) error {
 func (g *Goal) Record(closing protocol.Closing) protocol.Payload { return g.record(closing) }
 
 func (g *Goal) record(closing protocol.Closing) protocol.GoalFinished {
-	record := g.job.Record(closing, g.judge, snapshot.Paths(g.changes))
+	var changed []string
+	if g.proposal != nil {
+		changed = g.proposal.Changed()
+	}
+	record := g.job.Record(closing, g.judge, changed)
 	spent, models := g.spent(), &record.Evidence.Models
 	record.RolledBack, record.Text, record.TotalUsage = g.rolledBack, g.progress.Text, &spent.Usage
 	models.Worker = cmp.Or(strings.Join(spent.Workers, ", "), models.Worker)

@@ -59,10 +59,10 @@ func (s *subject) State(ctx context.Context) (string, error) {
 		s.packages, err = s.tree.PackagesWrittenSince(ctx, since, s.Latest)
 	}
 	digest := sha256.New()
-	fmt.Fprint(digest, s.Since(s.Baseline), ignored, s.packages.Fingerprint())
+	fmt.Fprint(digest, s.Since(s.Baseline), s.proposal.Changes, ignored, s.packages.Fingerprint())
 	return string(digest.Sum(nil)), err
 }
 
 func (s *subject) BesidePatch() []string {
-	return slices.Concat(s.progress.IgnoredWritten, s.packages.Paths())
+	return slices.DeleteFunc(slices.Concat(s.progress.IgnoredWritten, s.packages.Paths()), s.proposal.Has)
 }

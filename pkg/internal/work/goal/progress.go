@@ -11,6 +11,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/job"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/protocol"
@@ -38,6 +39,8 @@ type Progress struct {
 	// Origin and Before are the repository and the results of the checks at the start.
 	Origin *job.Origin            `json:"origin,omitempty"`
 	Before []protocol.CheckResult `json:"before,omitempty"`
+	// Git is nil where the patch is the plain difference of the files, as outside a repository.
+	Git *tree.GitStart `json:"git,omitempty"`
 	// Listing names the ignored files at the start of a strict goal. The store
 	// reads this field, to keep the listing from "session gc".
 	Listing snapshot.ID `json:"listing,omitempty"`

@@ -1,7 +1,9 @@
 package goal
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
@@ -19,6 +21,8 @@ type subject struct {
 	tree       *tree.Tree
 	protection *protection
 	progress   *Progress
+	// proposal is the change as of the last look.
+	proposal *tree.Proposal
 	// listing names the ignored files at the start of a strict goal.
 	listing *snapshot.Snapshot
 	// packages are those that were written since the first worker turn began, as of the last call of State.
@@ -29,7 +33,7 @@ type subject struct {
 }
 
 func (s *subject) Check(ctx context.Context, run func(judge.Guard) error) ([]string, error) {
-	if err := s.protection.restore(ctx); err != nil || !s.hasChecks {
+	if err := s.restore(ctx); err != nil || !s.hasChecks {
 		return nil, err
 	}
 	written, done := s.Mark(), s.watchChecks()
@@ -39,8 +43,29 @@ func (s *subject) Check(ctx context.Context, run func(judge.Guard) error) ([]str
 	if err := s.Look(ctx); err != nil {
 		return nil, err
 	}
+	excluded := len(s.Excluded())
 	err := done()
+	if len(s.Excluded()) > excluded {
+		err = cmp.Or(err, s.propose(ctx))
+	}
 	return written(), err
+}
+
+func (s *subject) Look(ctx context.Context) error {
+	if err := s.History.Look(ctx); err != nil {
+		return err
+	}
+	return s.propose(ctx)
+}
+
+func (s *subject) propose(ctx context.Context) error {
+	s.proposal = s.Propose(ctx, s.progress.Git)
+	return ctx.Err()
+}
+
+func (s *subject) Mark() func() []string {
+	marked := s.proposal
+	return func() []string { return slices.DeleteFunc(s.proposal.Written(marked), s.Excludes) }
 }
 
 func (s *subject) Tree() *tree.Tree { return s.tree }
@@ -54,11 +79,11 @@ func (s *subject) Changes() (changes []judge.Change, known bool) {
 	for _, path := range s.progress.CheckMade {
 		byChecks[path] = true
 	}
-	for _, c := range s.Since(s.Baseline) {
+	for _, c := range s.proposal.Changes {
 		changes = append(changes, judge.Change{
 			Path: c.Path, Added: c.Kind == snapshot.Added, ByChecks: byChecks[c.Path],
-			Incomplete: c.Before.Omitted != snapshot.Kept || c.After.Omitted != snapshot.Kept,
-			Diff:       func(context.Context) (string, error) { return s.tree.Snapshots.Diff(c) },
+			Incomplete: c.Incomplete,
+			Diff:       func(context.Context) (string, error) { return s.proposal.Diff(c) },
 		})
 	}
 	return changes, true
@@ -69,7 +94,7 @@ func (s *subject) Rule(commands []string) steering.Rule {
 }
 
 func (s *subject) Copies(context.Context) (judge.Copies, error) {
-	forks := judge.Forks{Original: s.tree, Start: s.Baseline, End: s.Latest, Listing: s.listing, Packages: s.packages}
+	forks := judge.Forks{Original: s.tree, Start: s.proposal.Start, End: s.proposal.End, Listing: s.listing, Packages: s.packages}
 	if origin := s.progress.Origin; origin != nil {
 		forks.Refs = &origin.Refs
 	}
@@ -81,7 +106,17 @@ func (s *subject) settle(ctx context.Context) error {
 	if err := s.Look(ctx); err != nil {
 		return err
 	}
-	return s.protection.restore(ctx)
+	return s.restore(ctx)
+}
+
+// restore puts the protected files back, and brings the proposal up to date if that took a look.
+func (s *subject) restore(ctx context.Context) error {
+	seen := s.Latest
+	err := s.protection.restore(ctx)
+	if s.Latest != seen {
+		err = cmp.Or(err, s.propose(ctx))
+	}
+	return err
 }
 
 // outlast returns a context that ends a grace period after ctx does, and never before.

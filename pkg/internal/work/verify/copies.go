@@ -3,11 +3,10 @@ package verify
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
-	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
@@ -17,11 +16,17 @@ import (
 
 // openCopies turns git's view of the change into snapshots.
 func (s *subject) openCopies(ctx context.Context) (err error) {
-	end := s.history.Latest
+	var end *snapshot.Snapshot
 	if s.fork != nil {
-		if end, err = s.checkOut(ctx, s.committable); err != nil {
-			return err
-		}
+		end, err = s.checkOut(ctx, s.committable)
+	} else {
+		end, err = s.original.AfterCommit(ctx, s.repo, s.base, s.history.Latest, s.changed)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.findUnmergeable(ctx); err != nil {
+		return err
 	}
 	inBase, err := s.repo.Entries(ctx, s.base)
 	if err != nil {
@@ -29,13 +34,45 @@ func (s *subject) openCopies(ctx context.Context) (err error) {
 	}
 	// Only the changed files are checked out. The others are the same in both versions.
 	changed, err := s.checkOut(ctx, slices.DeleteFunc(inBase, func(entry git.Entry) bool {
-		_, found := slices.BinarySearch(s.changed, s.fromRoot(entry))
+		_, found := slices.BinarySearch(s.changed, s.repo.FromRoot(entry.Path))
 		return !found
 	}))
 	if err != nil {
 		return err
 	}
 	s.copies = judge.Forks{Original: s.original, Start: end.With(changed, s.changed), End: end, Listing: s.listing}
+	return nil
+}
+
+// findUnmergeable notes the submodules whose files, which the copies get from the work
+// tree, no clone would get: they differ from the commit, or that is new and on no remote.
+func (s *subject) findUnmergeable(ctx context.Context) error {
+	commits, err := s.repo.Submodules(ctx)
+	if err != nil {
+		return err
+	}
+	for _, entry := range s.staged {
+		if path := s.repo.FromRoot(entry.Path); commits[path] != "" {
+			commits[path] = entry.ID
+		}
+	}
+	s.unmergeable = nil
+	for _, path := range slices.Sorted(maps.Keys(commits)) {
+		if s.history.Latest.Excludes(path) {
+			continue
+		}
+		state, err := s.repo.Submodule(ctx, path, commits[path])
+		if err != nil {
+			return err
+		}
+		differs := len(state.Edited) > 0
+		for file := range s.history.Latest.Only([]string{path}).All() {
+			differs = differs || !snapshot.Within(state.Committed, file)
+		}
+		if differs || !state.Published && slices.Contains(s.changed, path) {
+			s.unmergeable = append(s.unmergeable, path)
+		}
+	}
 	return nil
 }
 
@@ -48,19 +85,11 @@ func (s *subject) checkOut(ctx context.Context, entries []git.Entry) (*snapshot.
 	}
 	var submodules []string
 	for _, entry := range entries {
-		if path := s.fromRoot(entry); entry.IsSubmodule() && path != "" {
+		if path := s.repo.FromRoot(entry.Path); entry.IsSubmodule() && path != "" {
 			submodules = append(submodules, path)
 		}
 	}
 	return checkedOut.With(s.history.Latest, submodules), nil
-}
-
-// fromRoot returns an entry's path from the workspace, or "" if it lies outside.
-func (s *subject) fromRoot(entry git.Entry) string {
-	if path, inside := locate.Below(s.repo.Root, filepath.Join(s.repo.Top, entry.Path)); inside {
-		return filepath.ToSlash(path)
-	}
-	return ""
 }
 
 func (s *subject) Copies(context.Context) (judge.Copies, error) { return s.copies, nil }

@@ -38,6 +38,8 @@ type subject struct {
 	patch               string
 	staged, committable []git.Entry
 	copies              judge.Forks
+	// unmergeable are the submodules that a clone would not get as they are. Only a strict run looks.
+	unmergeable []string
 	// fork holds what is staged, when the work tree differs from that.
 	fork *tree.Tree
 	// restagings counts the looks that found something else staged.
@@ -133,10 +135,10 @@ func (s *subject) Tree() *tree.Tree { return cmp.Or(s.fork, s.original) }
 func (s *subject) Shell() judge.Shell { return s.Tree().CheckShell() }
 
 func (s *subject) Changes() (changes []judge.Change, known bool) {
-	for _, path := range s.changed {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.changed, s.unmergeable)))) {
 		_, added := slices.BinarySearch(s.added, path)
 		changes = append(changes, judge.Change{
-			Path: path, Added: added, Incomplete: !s.diff.InPatch(path),
+			Path: path, Added: added, Incomplete: !s.diff.InPatch(path) || slices.Contains(s.unmergeable, path),
 			Diff: func(ctx context.Context) (string, error) { return s.diff.Show(ctx, path) },
 		})
 	}

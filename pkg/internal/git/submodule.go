@@ -1,0 +1,98 @@
+package git
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Submodules maps the path of each submodule in the workspace to the commit that
+// "git commit -a" would record: the checked-out one, or else the index's.
+func (r *Repository) Submodules(ctx context.Context) (map[string]string, error) {
+	staged, err := r.stagedSubmodules(ctx)
+	if err != nil || len(staged) == 0 {
+		return nil, err
+	}
+	// A new index has none of the marks by which git overlooks an entry.
+	index := filepath.Join(r.Scratch, "submodules")
+	defer os.Remove(index)
+	var entries []Entry
+	for path, commit := range staged {
+		entries = append(entries, Entry{Mode: submoduleMode, ID: commit, Path: r.FromTop(path)})
+	}
+	if err := r.addToIndex(ctx, index, entries); err != nil {
+		return nil, err
+	}
+	env, paths := "GIT_INDEX_FILE="+index, slices.Collect(maps.Keys(staged))
+	update := Command{Args: []string{"update-index", "--info-only", "--remove", "-z", "--stdin"}, Env: []string{env}, Stdin: joinWithNUL(paths)}
+	if err := r.stream(ctx, update); err != nil {
+		return nil, err
+	}
+	return r.stagedSubmodules(ctx, env)
+}
+
+func (r *Repository) stagedSubmodules(ctx context.Context, env ...string) (map[string]string, error) {
+	lines, err := r.list(ctx, Command{Args: []string{"ls-files", "-z", "--stage"}, Env: env})
+	commits := map[string]string{}
+	for _, line := range lines {
+		if rest, isSubmodule := strings.CutPrefix(line, submoduleMode+" "); isSubmodule {
+			commitAndStage, path, _ := strings.Cut(rest, "\t")
+			commits[path], _, _ = strings.Cut(commitAndStage, " ")
+		}
+	}
+	return commits, err
+}
+
+// SubmoduleState compares a checked-out submodule with what a clone would get for it.
+type SubmoduleState struct {
+	// Published is set if a remote branch has the commit.
+	Published bool
+	// Committed holds the paths that the commit has, and Edited those of them that
+	// differ on disk. They start at the workspace.
+	Committed, Edited map[string]bool
+}
+
+// Submodule compares the submodule at a path of the workspace with one of its commits.
+// One that is gone or not checked out has no files, and counts as published.
+func (r *Repository) Submodule(ctx context.Context, path, commit string) (state SubmoduleState, err error) {
+	top, index := filepath.Join(r.Root, path), filepath.Join(r.Scratch, "submodule")
+	if commit == "" || !IsTop(top) {
+		return SubmoduleState{Published: true}, nil
+	}
+	defer os.Remove(index)
+	run := func(args ...string) (lines []string) {
+		if err == nil {
+			args = append([]string{"--git-dir=" + filepath.Join(top, ".git"), "--work-tree=" + top}, args...)
+			lines, err = r.list(ctx, Command{Args: args, Dir: top, Env: []string{"GIT_INDEX_FILE=" + index}})
+		}
+		return lines
+	}
+	paths := func(args ...string) map[string]bool {
+		set := map[string]bool{}
+		for _, name := range run(args...) {
+			set[path+"/"+name] = true
+		}
+		return set
+	}
+	state.Published = len(run("rev-list", "-n1", commit, "--not", "--remotes")) == 0
+	run("read-tree", "--no-sparse-checkout", "--no-recurse-submodules", commit)
+	run("update-index", "-q", "--refresh")
+	state.Committed, state.Edited = paths("ls-files", "-z"), paths("diff-files", "-z", "--name-only", "--ignore-submodules=none")
+	return state, err
+}
+
+// AddedSince returns the workspace's paths that HEAD has and an earlier commit does not.
+// That commit is "" before the first one.
+func (r *Repository) AddedSince(ctx context.Context, commit string) ([]string, error) {
+	head, err := r.query(ctx, "rev-parse", "-q", "--verify", "HEAD")
+	switch {
+	case err != nil || head == commit || head == "":
+		return nil, err
+	case commit == "":
+		return r.list(ctx, Command{Args: []string{"ls-tree", "-r", "-z", "--name-only", head}})
+	}
+	return r.list(ctx, Command{Args: []string{"diff-tree", "-r", "-z", "--name-only", "--relative", "--diff-filter=A", commit, head}})
+}

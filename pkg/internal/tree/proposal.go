@@ -1,0 +1,205 @@
+package tree
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/git"
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+)
+
+// GitStart is what a Proposal needs to know of the repository at the start of a
+// history. Its JSON is a stored format.
+type GitStart struct {
+	Time time.Time `json:"time"`
+	// Head is the checked-out commit, or "" before the first one.
+	Head string `json:"head,omitempty"`
+	// Submodules maps paths from the workspace to commits.
+	Submodules map[string]string `json:"submodules,omitempty"`
+	// LocalAttributes is a digest of info/attributes.
+	LocalAttributes string `json:"localAttributes"`
+}
+
+// ReadGitStart describes the tree's repository, whose checked-out commit is head.
+// It returns nil if the tree is in none that is the project's, or if git cannot read it.
+func (t *Tree) ReadGitStart(ctx context.Context, head string) *GitStart {
+	if git.Top(t.Root) != projectTop(t.Root, t.Caller.Env) {
+		return nil
+	}
+	repo, err := t.Repository()
+	if err != nil {
+		return nil
+	}
+	defer repo.Close()
+	submodules, err := repo.Submodules(ctx)
+	if err != nil {
+		return nil
+	}
+	return &GitStart{Time: time.Now(), Head: head, Submodules: submodules, LocalAttributes: repo.localAttributes()}
+}
+
+func (r *Repository) localAttributes() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(r.LocalAttributes())))
+}
+
+// A Proposal is a history's change as git would commit it. Snapshots hold the
+// bytes on disk under the ignore rules of the start. A proposal adds the files
+// that git has taken in since, and has blobs for files and commits for submodules.
+type Proposal struct {
+	// Changes are sorted by path.
+	Changes []Proposed
+	// Start and End hold what a checkout has before and after the patch.
+	Start, End *snapshot.Snapshot
+	// Exposed are the sorted paths of those Changes that nobody wrote or staged. They
+	// were there at the start, and are only no longer ignored.
+	Exposed []string
+	// Err says why git could not be asked. The changes then have the bytes on disk, and are all Incomplete.
+	Err error
+
+	// onDisk and submodules are what the proposal was made from.
+	onDisk     *snapshot.Snapshot
+	submodules map[string]string
+	differ     *snapshot.Differ
+}
+
+// Proposed is the change to one path, in git's form.
+type Proposed struct {
+	snapshot.Change
+	// Incomplete is set where a merge of the patch would not get what the tree has.
+	Incomplete bool
+
+	// onDisk is the change to the bytes, where a reader needs that as well.
+	onDisk []snapshot.Change
+}
+
+// Propose returns the change from the baseline to the last Look. Without a
+// start, that is the difference of the snapshots.
+func (h *History) Propose(ctx context.Context, start *GitStart) *Proposal {
+	p := h.plainProposal(h.Latest)
+	if start == nil {
+		return p
+	}
+	inGit, err := h.proposeInGit(ctx, start)
+	if err == nil {
+		h.proposal = inGit
+		return inGit
+	}
+	p.Err = err
+	for i := range p.Changes {
+		p.Changes[i].Incomplete = true
+	}
+	return p
+}
+
+func (h *History) plainProposal(end *snapshot.Snapshot) *Proposal {
+	p := &Proposal{Start: h.Baseline, End: end, onDisk: end, differ: h.tree.Snapshots.Differ()}
+	for _, c := range h.between(h.Baseline, end) {
+		p.Changes = append(p.Changes, propose(c))
+	}
+	return p
+}
+
+func propose(c snapshot.Change) Proposed {
+	return Proposed{Change: c, Incomplete: c.Before.Omitted != snapshot.Kept || c.After.Omitted != snapshot.Kept}
+}
+
+func (h *History) proposeInGit(ctx context.Context, start *GitStart) (*Proposal, error) {
+	t := h.tree
+	if git.Top(t.Root) == "" {
+		return nil, fmt.Errorf("the repository of %s is gone", t.Root)
+	}
+	repo, err := t.Repository()
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	committed, err := repo.AddedSince(ctx, start.Head)
+	if err != nil {
+		return nil, err
+	}
+	revealed, err := t.Snapshots.Reveal(ctx, h.Latest, t.Caller.Env, committed)
+	if err != nil {
+		return nil, err
+	}
+	submodules, err := repo.Submodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files := revealed.Files([]string{"**"})
+	p := h.plainProposal(h.Latest.With(revealed, files))
+	if old := t.Snapshots.OlderThan(start.Time, files); len(old) > 0 {
+		p.Exposed = slices.DeleteFunc(t.Untracked(old), func(file string) bool { return !p.Has(file) || slices.Contains(committed, file) })
+	}
+	p.submodules, p.differ.SHA256 = submodules, repo.IsSHA256()
+	// Whether a submodule's commit is published can change while the files stay.
+	if last := h.proposal; last != nil && len(submodules)+len(last.submodules) == 0 && last.onDisk.Content() == p.onDisk.Content() {
+		last.Exposed = p.Exposed
+		return last, nil
+	}
+	if err := h.proposeSubmodules(ctx, repo, p, start.Submodules); err != nil {
+		return nil, err
+	}
+	p.doubtNestedRepositories(t.Root)
+	return p, (&conversion{tree: t, repo: repo, start: start, Proposal: p}).run(ctx)
+}
+
+// Changed returns the path of each change that is not Exposed.
+func (p *Proposal) Changed() []string {
+	return slices.DeleteFunc(snapshot.Paths(p.changes()), func(path string) bool {
+		_, exposed := slices.BinarySearch(p.Exposed, path)
+		return exposed
+	})
+}
+
+func (p *Proposal) changes() (changes []snapshot.Change) {
+	for _, c := range p.Changes {
+		changes = append(changes, c.Change)
+	}
+	return changes
+}
+
+// Has reports whether the proposal changes a path.
+func (p *Proposal) Has(path string) bool {
+	_, found := slices.BinarySearchFunc(p.Changes, path, func(c Proposed, path string) int { return strings.Compare(c.Path, path) })
+	return found
+}
+
+// Written lists, sorted, the files and submodules that differ between an earlier proposal's tree and p's.
+func (p *Proposal) Written(earlier *Proposal) []string {
+	written := snapshot.Paths(snapshot.Changes(earlier.onDisk, p.onDisk))
+	for _, folder := range allKeys(earlier.submodules, p.submodules) {
+		if earlier.submodules[folder] != p.submodules[folder] {
+			written = append(written, folder)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(written)))
+}
+
+// Patch writes the change for git apply, and returns the paths whose content was not kept.
+func (p *Proposal) Patch(w io.Writer) (omitted []string, err error) {
+	return p.differ.Patch(w, p.changes())
+}
+
+// Diff shows one of the changes to a reader: as the patch has it, and then as it is
+// on disk where the patch does not show that, as with a pointer of Git LFS.
+func (p *Proposal) Diff(c Proposed) (string, error) {
+	inPatch, err := p.differ.Diff(c.Change)
+	var onDisk strings.Builder
+	for _, file := range c.onDisk {
+		if err != nil {
+			break
+		}
+		var diff string
+		diff, err = p.differ.Diff(file)
+		onDisk.WriteString(diff)
+	}
+	if onDisk.Len() == 0 || strings.ReplaceAll(onDisk.String(), "\r\n", "\n") == inPatch {
+		return inPatch, err
+	}
+	return inPatch + "That is what git would commit. On disk, the change is:\n" + onDisk.String(), err
+}
