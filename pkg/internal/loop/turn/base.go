@@ -37,7 +37,16 @@ func (rt *Runtime) resolve(caller protocol.Caller, options protocol.Options, sin
 		s.settings, err = config.Resolve(rt.Root, caller, options)
 		return s, err
 	}
-	t, err := rt.openUnconfigured(caller, options)
+	// Git is confined by the caller's own settings alone, as the workspace's are not yet known.
+	own, err := config.ResolveFrom(config.NoFiles, rt.Root, caller, options)
+	if err != nil {
+		return s, err
+	}
+	policy, _, err := tree.Confine(rt.Root, rt.StateDir, caller, own)
+	if err != nil {
+		return s, err
+	}
+	t, err := rt.OpenTree(caller, policy, own, own.Keyring())
 	if err != nil {
 		return s, err
 	}
@@ -51,31 +60,13 @@ func (rt *Runtime) resolve(caller protocol.Caller, options protocol.Options, sin
 		s.root, err = base.open(ctx, repo)
 	}
 	if err != nil {
-		unread := setup{root: rt.Root, unreadBase: err}
-		unread.settings, err = config.Resolve(rt.Root, caller, options)
-		if err != nil {
-			unread.settings, err = config.ResolveFrom(config.NoFiles, rt.Root, caller, options)
-		}
-		return unread, err
+		return setup{root: rt.Root, settings: own, unreadBase: err}, nil
 	}
 	source := func(path string) ([]byte, bool, error) { return base.read(ctx, path) }
 	if s.settings, err = config.ResolveFrom(source, s.root, caller, options); err == nil {
 		s.settings.Warnings = append(base.warnings, s.settings.Warnings...)
 	}
 	return s, base.explain(err)
-}
-
-// openUnconfigured opens the workspace under the caller's own settings alone.
-func (rt *Runtime) openUnconfigured(caller protocol.Caller, options protocol.Options) (*tree.Tree, error) {
-	settings, err := config.ResolveFrom(config.NoFiles, rt.Root, caller, options)
-	if err != nil {
-		return nil, err
-	}
-	policy, _, err := tree.Confine(rt.Root, rt.StateDir, caller, settings)
-	if err != nil {
-		return nil, err
-	}
-	return rt.OpenTree(caller, policy, settings, settings.Keyring())
 }
 
 // baseReader reads the workspace without the commits after since.
@@ -141,7 +132,7 @@ func (b *baseReader) read(ctx context.Context, path string) ([]byte, bool, error
 		_, err = os.Stat(onDisk)
 		content = []byte(git.ReadText(onDisk))
 	}
-	// Commits that only add a link or a file on the way have changed nothing if the path leads nowhere either way.
+	// A path that leads nowhere in both versions needs no warning.
 	if err == nil || exists(path) {
 		b.warn("commits after %s change %s, so it is read as it was at the base", b.since, path)
 	}
