@@ -18,7 +18,7 @@ func (r *Repository) Submodules(ctx context.Context) (map[string]string, error) 
 	}
 	// A new index has none of the marks by which git overlooks an entry.
 	index := filepath.Join(r.Scratch, "submodules")
-	defer os.Remove(index)
+	defer func() { _ = os.Remove(index) }()
 	var entries []Entry
 	for path, commit := range staged {
 		entries = append(entries, Entry{Mode: submoduleMode, ID: commit, Path: r.FromTop(path)})
@@ -62,7 +62,7 @@ func (r *Repository) Submodule(ctx context.Context, path, commit string) (state 
 	if commit == "" || !IsTop(top) {
 		return SubmoduleState{Published: true}, nil
 	}
-	defer os.Remove(index)
+	defer func() { _ = os.Remove(index) }()
 	run := func(args ...string) (lines []string) {
 		if err == nil {
 			args = append([]string{"--git-dir=" + filepath.Join(top, ".git"), "--work-tree=" + top}, args...)

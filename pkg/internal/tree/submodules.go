@@ -34,7 +34,7 @@ func (h *History) proposeSubmodules(ctx context.Context, repo *Repository, p *Pr
 			continue // a nested repository that "git add" took in; its files say more than its commit
 		}
 		uncommitted := slices.DeleteFunc(slices.Clone(inside), func(c snapshot.Change) bool {
-			return is == "" || !snapshot.Within(state.Edited, c.Path) && c.After.Exists() == snapshot.Within(state.Committed, c.Path)
+			return is == "" || !snapshot.Within(state.Edited, c.Path) && (!c.After.Exists() || snapshot.Within(state.Committed, c.Path))
 		})
 		var from, to snapshot.Entry
 		if was != "" {
