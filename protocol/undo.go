@@ -26,6 +26,8 @@ type UndoResult struct {
 	// Restored are the files and links that were put back or removed.
 	Restored []string   `json:"restored"`
 	Left     []LeftPath `json:"left"`
+	// Failure is set when a path of Left should have been restored and could not be. The next undo tries again.
+	Failure string `json:"failure,omitempty"`
 }
 
 // LeftPath is a path that a run changed and that could not be put back.

@@ -36,5 +36,8 @@ func undoSession(p *process, host *client.Client, session protocol.SessionParams
 	if err != nil {
 		return err
 	}
-	return p.printResult(result, func(out display.Stream) { display.Undone(out, result) })
+	if err := p.printResult(result, func(out display.Stream) { display.Undone(out, result) }); err != nil || result.Failure == "" {
+		return err
+	}
+	return runFailure{protocol.Errorf(protocol.ExitHost, "%s", result.Failure).WithHint("remove the cause, and undo again to finish")}
 }

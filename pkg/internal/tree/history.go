@@ -13,6 +13,8 @@ import (
 type History struct {
 	// Baseline is the first snapshot, and Latest that of the last Look.
 	Baseline, Latest *snapshot.Snapshot
+	// Warn, if set, hears of content that a Look does not keep.
+	Warn func(string)
 
 	tree *Tree
 	// excluded holds absolute paths. A history that was resumed has some that the baseline does not know.
@@ -44,6 +46,9 @@ func (h *History) Look(ctx context.Context) error {
 	next, err := h.tree.Snapshots.Take(ctx, h.Baseline)
 	if err != nil {
 		return fmt.Errorf("cannot record the tree: %w", err)
+	}
+	if warning := next.Warning(); warning != "" && h.Warn != nil && next.Content() != h.Latest.Content() {
+		h.Warn(warning)
 	}
 	h.Latest = next
 	return nil

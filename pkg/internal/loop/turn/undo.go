@@ -3,7 +3,6 @@ package turn
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -53,15 +52,20 @@ func (u *undoStep) watch(offered toolset.Set) toolset.Set {
 func (u *undoStep) begin(ctx context.Context, writes tools.Writes) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.anywhere = u.anywhere || writes == tools.WritesAnywhere
-	if u.step != nil {
+	if u.step == nil {
+		before, err := u.snapshots.Baseline(ctx, u.scope)
+		if err != nil {
+			return err
+		}
+		if u.step, err = u.ledger.Begin(u.sessionID, u.turnID, before); err != nil {
+			return err
+		}
+	}
+	if u.anywhere || writes != tools.WritesAnywhere {
 		return nil
 	}
-	before, err := u.snapshots.Baseline(ctx, u.scope)
-	if err == nil {
-		u.step, err = u.ledger.Begin(u.sessionID, u.turnID, before)
-	}
-	return err
+	u.anywhere = true
+	return u.step.WatchUnkept(ctx)
 }
 
 // end must come after the turn's processes have ended.
@@ -70,9 +74,9 @@ func (u *undoStep) end(warn func(string)) {
 		return
 	}
 	if err := u.step.EndNow(func(path string) bool { return u.anywhere || u.step.Claimed(path) }); err != nil {
-		warn("this turn cannot be undone: " + err.Error())
+		warn("what this turn changed could not be recorded, so undoing it also takes back any change from now on: " + err.Error())
 	}
-	for _, path := range u.step.TooLarge() {
-		warn(fmt.Sprintf("the change to %q cannot be undone, as files over %d MiB are not kept", path, snapshot.MaxFileSize>>20))
+	for _, warning := range u.step.Warnings() {
+		warn(warning)
 	}
 }

@@ -33,6 +33,8 @@ type Folder struct {
 	// Entries are sorted by name. They include the ignored ones, but never
 	// .git or the host's state.
 	Entries []Entry
+	// HasGit reports whether the folder holds a .git.
+	HasGit bool
 	// Err is why a folder below the root could not be read.
 	Err error
 
@@ -98,6 +100,7 @@ func (w walker) walk(ctx context.Context, dir handle, self Entry, s *scope) (err
 	}
 	folder := &Folder{Path: self.Path, handle: dir}
 	if found, err := dir.list(-1); err == nil {
+		folder.HasGit = slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == ".git" })
 		folder.Entries, s = w.rules.classify(found, false, self, s)
 	} else if folder.Err = err; self.Path == "" {
 		return err

@@ -85,12 +85,12 @@ func (p *project) step(runID string, work func()) {
 }
 
 // revert fails unless exactly the paths in left are left.
-func (p *project) revert(runID string, left ...string) Reverted {
+func (p *project) revert(runID string, left ...string) Restored {
 	p.Helper()
 	result, err := p.Revert(p.Context(), session, runID, nil)
 	p.must(err)
 	if !slices.EqualFunc(result.Left, left, func(f snapshot.Failure, path string) bool { return f.Path == path }) {
-		p.Fatalf("left %q, want %q", result.Left, left)
+		p.Fatalf("left %v, want %q", result.Left, left)
 	}
 	return result
 }

@@ -13,6 +13,8 @@ type record struct {
 	before *snapshot.Snapshot
 	// changes are the Differences that the run owns.
 	changes []snapshot.Change
+	// displaced are the unkept files that it took from their places.
+	displaced []snapshot.Unkept
 }
 
 // history returns the steps of one run, or with no runID those of the whole
@@ -28,7 +30,7 @@ func (l *Ledger) history(ctx context.Context, sessionID, runID string) ([]record
 		if runID != "" && row.RunID != runID {
 			continue
 		}
-		var r record
+		r := record{displaced: unkeptOf(row)}
 		if r.before, err = load(snapshot.ID(row.Before)); err != nil {
 			return nil, err
 		}
@@ -84,7 +86,7 @@ func (l *Ledger) LatestRun(ctx context.Context, sessionID string) (string, error
 	for err == nil && len(rows) > 0 {
 		runID := rows[len(rows)-1].RunID
 		var records []record
-		if records, err = l.history(ctx, sessionID, runID); len(net(records)) > 0 {
+		if records, err = l.history(ctx, sessionID, runID); err == nil && len(net(records)) > 0 {
 			return runID, nil
 		}
 		rows = slices.DeleteFunc(rows, func(row store.Step) bool { return row.RunID == runID })

@@ -27,7 +27,7 @@ func TestRevertStopsAtTheWorkOfOthers(t *testing.T) {
 	p.write("put-back", "0")
 	p.write("new/user", "user")
 	p.must(os.Remove(p.path("old")))
-	if got := p.revert("run", "between", "later").Restored; !slices.Equal(got, []string{"between", "new/own", "old/taken", "own"}) {
+	if got := p.revert("run", "between", "later").Paths; !slices.Equal(got, []string{"between", "new/own", "old/taken", "own"}) {
 		t.Fatal(got)
 	}
 	for name, text := range map[string]string{"between": "other", "later": "user", "own": "0", "new/user": "user", "new/own": "", "old/taken": "0"} {
@@ -71,8 +71,8 @@ func TestRevertDeletesNothingThatIsIgnoredOrNotKept(t *testing.T) {
 	changes, err := p.Changes(t.Context(), session, "run")
 	p.must(err)
 	omitted, err := p.snapshots.Patch(io.Discard, changes)
-	if err != nil || !slices.Equal(omitted, []string{"grows", "large"}) || len(step.TooLarge()) != 2 {
-		t.Fatal(omitted, step.TooLarge(), err)
+	if err != nil || !slices.Equal(omitted, []string{"grows", "large"}) || len(step.Warnings()) != 2 {
+		t.Fatal(omitted, step.Warnings(), err)
 	}
 	p.revert("run", "becomes-folder", "grows", "large", "new.env")
 	p.must(os.Remove(p.path("grows")))

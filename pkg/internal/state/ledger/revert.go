@@ -3,70 +3,72 @@ package ledger
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/state/store"
 )
 
-// Reverted says what became of the paths that a run changed.
-type Reverted struct {
-	// Restored are the files and links that were put back or removed.
-	Restored []string
-	Left     []snapshot.Failure
+const changedSince = "it was changed since"
+
+// Undo takes back the session's latest run that changed something. If that is a
+// restore which was cut short or failed in part, it finishes and reports that instead.
+func (l *Ledger) Undo(ctx context.Context, sessionID string, spare []string) (Restored, error) {
+	defer l.lockForRestore(sessionID)()
+	rows, err := l.store.Steps(sessionID)
+	rows = slices.DeleteFunc(rows, func(row store.Step) bool { return row.After != "" && len(row.Paths) == 0 && row.Journal == store.JournalNone })
+	if err != nil || len(rows) == 0 {
+		return Restored{}, err
+	}
+	if last := rows[len(rows)-1]; last.Journal != store.JournalNone {
+		return l.finish(ctx, last, true)
+	}
+	runID, err := l.LatestRun(ctx, sessionID)
+	if err != nil || runID == "" {
+		return Restored{}, err
+	}
+	return l.revert(ctx, sessionID, runID, spare)
 }
 
 // Revert takes back what a run changed and nobody has changed since. It never
 // touches spare, which are absolute paths. It is recorded as a run of its own
 // in the session, so it can be reverted in turn.
-func (l *Ledger) Revert(ctx context.Context, sessionID, runID string, spare []string) (Reverted, error) {
-	defer l.snapshots.Hold()()
-	l.reverting.Lock()
-	defer l.reverting.Unlock()
+func (l *Ledger) Revert(ctx context.Context, sessionID, runID string, spare []string) (Restored, error) {
+	defer l.lockForRestore(sessionID)()
+	return l.revert(ctx, sessionID, runID, spare)
+}
+
+func (l *Ledger) revert(ctx context.Context, sessionID, runID string, spare []string) (Restored, error) {
 	records, err := l.history(ctx, sessionID, runID)
 	if err != nil || len(records) == 0 {
-		return Reverted{}, err
+		return Restored{}, err
 	}
 	now, err := l.snapshots.Take(ctx, records[0].before)
 	if err != nil {
-		return Reverted{}, err
+		return Restored{}, err
 	}
 	spared := l.snapshots.Relative(spare)
+	var displaced []snapshot.Unkept
 	for i := range slices.Backward(records) {
 		r := &records[i]
 		r.changes = slices.DeleteFunc(r.changes, func(c snapshot.Change) bool { return snapshot.Within(spared, c.Path) })
 		if now, err = l.reopen(ctx, r, now, spared); err != nil {
-			return Reverted{}, err
+			return Restored{}, err
 		}
+		displaced = append(r.displaced, displaced...)
 	}
-	changes, left := plan(records, now)
-	step, err := l.Begin(sessionID, "undo_"+strings.ToLower(rand.Text()), now)
-	if err != nil {
-		return Reverted{}, err
+	r := &restore{row: store.Step{SessionID: sessionID, RunID: "undo_" + strings.ToLower(rand.Text()), Undoes: runID}}
+	r.changes, r.left = plan(records, now)
+	displaced = l.snapshots.Displaced(displaced)
+	if r.moves, err = l.snapshots.FindMoves(ctx, records[0].before, now, displaced, snapshot.Paths(r.changes)); err != nil {
+		return Restored{}, err
 	}
-	// Once begun it goes on, as half a revert is of use to nobody.
-	failed, err := l.snapshots.Apply(context.WithoutCancel(ctx), changes)
-	touched := map[string]bool{}
-	for _, c := range changes {
-		touched[c.Path] = true
+	if r.row.Unkept = encodeUnkept(displaced); len(r.changes)+len(r.moves) > 0 {
+		l.journal(ctx, r, now)
 	}
-	l.claims.add(sessionID, touched)
-	if err = errors.Join(err, step.EndNow(func(path string) bool { return touched[path] })); err != nil {
-		return Reverted{}, err
-	}
-	result := Reverted{Left: append(left, failed...)}
-	slices.SortFunc(result.Left, func(a, b snapshot.Failure) int { return strings.Compare(a.Path, b.Path) })
-	for _, failure := range failed {
-		delete(touched, failure.Path)
-	}
-	for _, c := range snapshot.WithoutFolders(changes) {
-		if touched[c.Path] {
-			result.Restored = append(result.Restored, c.Path)
-		}
-	}
-	return result, nil
+	return l.carryOut(ctx, r, nil, true)
 }
 
 // reopen opens what the step made unreadable and is still so, and takes all
@@ -132,7 +134,7 @@ func plan(records []record, now *snapshot.Snapshot) (changes []snapshot.Change, 
 			continue
 		}
 		if t.broken && !t.want.Same(t.first) {
-			left = append(left, snapshot.Failure{Path: path, Reason: "it was changed since"})
+			left = append(left, snapshot.Failure{Path: path, Reason: changedSince})
 		}
 		if t.want.Same(is) {
 			continue

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
@@ -24,10 +25,16 @@ type capture struct {
 	started time.Time
 	trees   sync.Map // path → *tree, from a folder's parent to its own visit
 	buffers sync.Pool
+
+	root string
+	// room is how much more new content is stored at once.
+	room atomic.Int64
+	mu   sync.Mutex
+	// later holds the new files that found no room.
+	later []newFile
 }
 
-func captureTree(ctx context.Context, p *pack, stats *statCache, admits func(ignore.Entry) bool, rules *ignore.Rules) (*tree, error) {
-	c := &capture{pack: p, stats: stats, admits: admits, started: time.Now()}
+func (c *capture) walk(ctx context.Context, rules *ignore.Rules) (*tree, error) {
 	c.buffers.New = func() any { return new([bufferSize]byte) }
 	root := new(tree)
 	c.trees.Store("", root)
@@ -35,7 +42,7 @@ func captureTree(ctx context.Context, p *pack, stats *statCache, admits func(ign
 	if err != nil {
 		return nil, err
 	}
-	root.seal(p.add, child.isIncidental)
+	root.seal(c.pack.add, child.isIncidental)
 	return root, nil
 }
 
@@ -102,7 +109,7 @@ func (c *capture) file(folder *ignore.Folder, found ignore.Entry, stat ignore.St
 		e.omit(TooLarge, stat)
 		return nil
 	}
-	if known, ok := c.stats.lookUp(found.Path, stat); ok && c.pack.has(known) {
+	if known, ok := c.stats.lookUp(found.Path, stat); ok && c.knows(known, found.Path) {
 		e.hash, e.Size = known, stat.Size
 		return nil
 	}
@@ -113,15 +120,43 @@ func (c *capture) file(folder *ignore.Folder, found ignore.Entry, stat ignore.St
 	defer func() { _ = file.Close() }()
 	buffer := c.buffers.Get().(*[bufferSize]byte)
 	defer c.buffers.Put(buffer)
+	var content []byte
 	if stat.Size > bufferSize {
-		e.hash, e.Size, err = c.pack.addLarge(file, stat.Size, buffer[:])
+		digest := sha256.New()
+		e.Size, err = io.CopyBuffer(digest, io.NewSectionReader(file, 0, stat.Size), buffer[:])
+		e.hash = hash(digest.Sum(nil))
 	} else if n, readErr := file.ReadAt(buffer[:stat.Size], 0); readErr == nil || errors.Is(readErr, io.EOF) {
-		e.hash, e.Size = c.pack.add(buffer[:n]), int64(n)
+		content = buffer[:n]
+		e.hash, e.Size = hashOf(content), int64(n)
 	} else {
 		err = readErr
+	}
+	switch {
+	case err != nil || c.knows(e.hash, found.Path):
+	case c.room.Add(-e.Size) < 0:
+		c.room.Add(e.Size)
+		c.mu.Lock()
+		c.later = append(c.later, newFile{found.Path, e.hash, e.Size})
+		c.mu.Unlock()
+	case content != nil:
+		c.pack.put(e.hash, content)
+	default:
+		e.hash, e.Size, err = c.pack.addFile(file, stat.Size, buffer[:])
 	}
 	if err == nil {
 		c.stats.remember(found.Path, stat, e.hash, c.started)
 	}
 	return err
+}
+
+// knows reports whether the content of a file needs no storing: it is kept, or was declined before.
+func (c *capture) knows(id hash, file string) bool {
+	if c.pack.has(id) {
+		return true
+	}
+	isDeclined := c.pack.has(declined(id))
+	if isDeclined {
+		c.pack.places.Store(id, place{c.root, file})
+	}
+	return isDeclined
 }

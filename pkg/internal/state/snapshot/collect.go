@@ -121,6 +121,7 @@ func reachable(p *pack, roots []hash) (map[hash]extent, error) {
 		keep(id)
 		for _, c := range t.children {
 			keep(c.hash)
+			keep(declined(c.hash))
 		}
 	}
 	return live, nil

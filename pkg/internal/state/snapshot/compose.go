@@ -65,3 +65,50 @@ func (s *Store) Read(e Entry) (content []byte, err error) {
 	})
 	return content, err
 }
+
+// After returns the tree that Apply makes of s with these sorted changes. It is not stored and has no ID.
+func (s *Snapshot) After(changes []Change) *Snapshot {
+	after := &Snapshot{manifest: s.manifest, root: s.root.after(changes, 0)}
+	after.manifest.Tree = after.root.hash
+	return after
+}
+
+// after is After for a folder, which may be nil. The first skip bytes of each path name it.
+func (t *tree) after(changes []Change, skip int) *tree {
+	own, below := map[string]Entry{}, map[string][]Change{}
+	for _, c := range changes {
+		if name, _, deeper := strings.Cut(c.Path[skip:], "/"); deeper {
+			below[name] = append(below[name], c)
+		} else {
+			own[name] = c.After
+		}
+	}
+	names := slices.Concat(slices.Collect(maps.Keys(own)), slices.Collect(maps.Keys(below)))
+	if t != nil {
+		for _, c := range t.children {
+			names = append(names, c.name)
+		}
+	}
+	slices.Sort(names)
+	result := new(tree)
+	for _, name := range slices.Compact(names) {
+		c := t.child(name)
+		entry, changed := own[name]
+		if inside := below[name]; inside != nil || entry.Mode.IsDir() {
+			c.tree = c.tree.after(inside, skip+len(name)+1)
+		}
+		if isFilled := c.Mode.IsDir() && len(c.tree.children) > 0; changed && (entry.Mode.IsDir() || !isFilled) {
+			c.Entry = entry
+		}
+		if c.name = name; c.Mode.IsDir() {
+			c.hash = c.tree.hash
+		} else {
+			c.tree = nil
+		}
+		if c.Exists() {
+			result.children = append(result.children, c)
+		}
+	}
+	result.hash = hashOf(result.encode())
+	return result
+}

@@ -78,6 +78,9 @@ func (e extraction) folder(ctx context.Context, parent *os.Root, c child) error 
 
 func (e extraction) file(dir *os.Root, c child) error {
 	content, err := e.pack.read(c.hash)
+	if errors.Is(err, errMissing) && e.pack.has(declined(c.hash)) {
+		return nil // a run's bulky output, which has changed since
+	}
 	if err != nil {
 		return err
 	}

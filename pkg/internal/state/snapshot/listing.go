@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"io/fs"
 	"slices"
 	"sync"
@@ -76,31 +75,6 @@ func (e Entry) Unwritten(stat ignore.Stat) bool {
 	now := Entry{Mode: stat.Mode, Ignored: e.Ignored}
 	now.omit(Listed, stat)
 	return now == e
-}
-
-// Save stores a listing, so that Load finds it under the ID that is returned.
-func (s *Store) Save(ctx context.Context, listing *Snapshot) (ID, error) {
-	saved := *listing
-	err := s.withPack(ctx, true, func(p *pack) error {
-		var add func(*tree)
-		add = func(t *tree) {
-			for _, c := range t.children {
-				if c.tree != nil {
-					add(c.tree)
-				}
-			}
-			p.add(t.encode())
-		}
-		add(listing.root)
-		encoded, err := json.Marshal(listing.manifest)
-		if err != nil {
-			return err
-		}
-		saved.id = p.add(encoded)
-		s.holds.note(saved.id)
-		return p.commit()
-	})
-	return saved.ID(), err
 }
 
 func hashOf(content []byte) hash { return sha256.Sum256(content) }

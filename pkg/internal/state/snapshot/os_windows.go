@@ -3,6 +3,7 @@ package snapshot
 import (
 	"io/fs"
 	"os"
+	"syscall"
 )
 
 // lstat has only the time of the last write, which a program can set back.
@@ -15,3 +16,13 @@ func lstat(path string) (inode uint64, size, changed int64, err error) {
 }
 
 func giveTo(*os.Root, string, fs.FileInfo) {}
+
+// identify takes the time of creation, which a rename keeps, for the inode too.
+func identify(path string) (identity, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return identity{}, err
+	}
+	born := info.Sys().(*syscall.Win32FileAttributeData).CreationTime.Nanoseconds()
+	return identity{IsDir: info.IsDir(), Inode: uint64(born), Born: born, Size: info.Size(), Mtime: info.ModTime().UnixNano()}, nil
+}

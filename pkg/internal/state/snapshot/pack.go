@@ -59,6 +59,7 @@ type pack struct {
 	*objects
 	dir         *os.Root
 	data, index *os.File
+	places      *sync.Map
 
 	mu      sync.RWMutex
 	writer  *bufio.Writer
@@ -138,32 +139,39 @@ func (p *pack) has(id hash) bool {
 }
 
 func (p *pack) add(content []byte) hash {
-	id := hash(sha256.Sum256(content))
+	id := hashOf(content)
+	p.put(id, content)
+	return id
+}
+
+// put adds content under a name that is known.
+func (p *pack) put(id hash, content []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, ok := p.extents[id]; !ok {
 		_, _ = p.writer.Write(content) // the error sticks until commit
 		p.record(id, int64(len(content)))
 	}
-	return id
 }
 
-// addLarge adds the first size bytes of file without holding them in memory.
-// Its error is the file's.
-func (p *pack) addLarge(file io.ReaderAt, size int64, buffer []byte) (hash, int64, error) {
+// addFile adds the first size bytes of file without holding them in memory. It
+// hashes what it copies, since the file may have changed. Its error is the file's.
+func (p *pack) addFile(file io.ReaderAt, size int64, buffer []byte) (hash, int64, error) {
 	digest := sha256.New()
-	n, err := io.CopyBuffer(digest, io.NewSectionReader(file, 0, size), buffer)
-	if id := hash(digest.Sum(nil)); err != nil || p.has(id) {
-		return id, n, err
-	}
-	// Hash again while copying: the file may have changed since.
-	digest.Reset()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	n, err = io.CopyBuffer(io.MultiWriter(p.writer, digest), io.NewSectionReader(file, 0, size), buffer)
+	n, err := io.CopyBuffer(io.MultiWriter(patientWriter{p.writer}, digest), io.NewSectionReader(file, 0, size), buffer)
 	id := hash(digest.Sum(nil))
 	p.record(id, n)
 	return id, n, err
+}
+
+// patientWriter leaves a failure to write for Flush to report.
+type patientWriter struct{ *bufio.Writer }
+
+func (w patientWriter) Write(data []byte) (int, error) {
+	_, _ = w.Writer.Write(data)
+	return len(data), nil
 }
 
 // record notes the object just written. The caller holds mu.
@@ -198,6 +206,9 @@ func (p *pack) read(id hash) ([]byte, error) {
 	e, ok := p.extents[id]
 	p.mu.RUnlock()
 	if !ok {
+		if at, seen := p.places.Load(id); seen {
+			return at.(place).read(id)
+		}
 		return nil, errMissing
 	}
 	content := make([]byte, e.size)

@@ -2,12 +2,28 @@ package snapshot
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // A Failure is a path that was left as it is, and why.
-type Failure struct{ Path, Reason string }
+type Failure struct {
+	Path, Reason string
+	// Failed is set when the path should have been restored. Otherwise it was left to save other work.
+	Failed bool
+}
+
+// failureOf leaves out the names in err, which may be temporary ones.
+func failureOf(path string, err error) Failure {
+	_, isConflict := errors.AsType[conflict](err)
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = errno
+	}
+	return Failure{Path: path, Reason: err.Error(), Failed: !isConflict}
+}
 
 // Restore makes each path, and all inside it, what it is in target; current is
 // the tree as it stands. The folders on the way are put back as far as the
@@ -78,46 +94,57 @@ func (s *Store) Reopen(ctx context.Context, target, current *Snapshot, wanted fu
 }
 
 // Apply turns the Before of each of the sorted Differences, which is what the
-// tree holds, into its After. Each file is replaced in one step, and no link is
-// followed. A folder that is to go stays while anything is left in it.
-func (s *Store) Apply(ctx context.Context, changes []Change) (failed []Failure, err error) {
+// tree holds, into its After. It restores before it removes, replaces each file in
+// one step, and follows no link. A folder that is to go stays while anything is left in it.
+func (s *Store) Apply(ctx context.Context, changes []Change) (left []Failure, err error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	left := map[string]bool{}
-	fail := func(path, reason string) {
-		left[path] = true
-		failed = append(failed, Failure{path, reason})
-	}
+	fail := func(path string, err error) { left = append(left, failureOf(path, err)) }
 	err = s.withPack(ctx, false, func(p *pack) error {
-		w, err := newWriter(s.root, p)
+		w, err := s.newWriter(p)
 		if err != nil {
 			return err
 		}
 		defer w.close(fail)
-		attempt := func(c Change, do func(Change) error) {
-			if left[c.Path] || ctx.Err() != nil {
-				return
-			}
-			if err := do(c); err != nil {
-				fail(c.Path, reasonOf(err))
-			}
-		}
+		// What cannot be put yet waits for the removals, which free its place or the disk.
+		var waiting []Change
+		onlyCopies := map[hash]bool{}
 		for _, c := range changes {
 			if reason := whyIrreversible(c); reason != "" {
-				fail(c.Path, reason)
+				fail(c.Path, conflict(reason))
+			} else if c.After.Exists() && ctx.Err() == nil {
+				if err := w.put(c); err != nil {
+					waiting = append(waiting, c)
+					onlyCopies[c.After.hash] = !p.has(c.After.hash)
+				}
 			}
 		}
 		for _, c := range slices.Backward(changes) {
-			attempt(c, w.clear)
+			switch {
+			case c.After.Exists() || whyIrreversible(c) != "" || ctx.Err() != nil:
+			case onlyCopies[c.Before.hash] && !c.Before.Mode.IsDir():
+				fail(c.Path, conflict("it is the only copy of a file that could not be restored"))
+			default:
+				if err := w.remove(c.Path); err != nil && !errors.Is(err, fs.ErrExist) {
+					fail(c.Path, err)
+				}
+			}
 		}
-		for _, c := range changes {
-			attempt(c, w.put)
+		for _, c := range waiting {
+			err := w.put(c)
+			// The file that is to be replaced may itself have filled the disk.
+			if errors.Is(err, syscall.ENOSPC) && c.Before.Size > c.After.Size && w.remove(c.Path) == nil {
+				err = w.put(c)
+			}
+			if err != nil {
+				fail(c.Path, err)
+			}
 		}
 		return ctx.Err()
 	})
-	slices.SortFunc(failed, func(a, b Failure) int { return strings.Compare(a.Path, b.Path) })
-	return failed, err
+	slices.SortFunc(left, func(a, b Failure) int { return strings.Compare(a.Path, b.Path) })
+	return left, err
 }
 
 func whyIrreversible(c Change) string {

@@ -32,7 +32,7 @@ func (s *Store) Reveal(ctx context.Context, latest *Snapshot, env protocol.Env, 
 			return !git.IsTop(filepath.Join(s.root, e.Path))
 		}
 		return !latest.At(e.Path).Exists() && !IsCache(e.Path)
-	})
+	}, keepWhatFits)
 }
 
 // Without returns s without the files and folders at paths.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
 )
@@ -22,7 +23,13 @@ type Snapshot struct {
 	id       hash
 	manifest manifest
 	root     *tree
+	// warning and unsaved are about its taking, and are not stored.
+	warning string
+	unsaved error
 }
+
+// Unsaved says why a snapshot that was just taken is only in memory, so that its ID names nothing.
+func (s *Snapshot) Unsaved() error { return s.unsaved }
 
 // ID returns the name under which Load finds the snapshot.
 func (s *Snapshot) ID() ID { return ID(hex.EncodeToString(s.id[:])) }
@@ -38,6 +45,9 @@ type manifest struct {
 // A Store keeps the snapshots of one tree. It is safe for concurrent use, and
 // survives a kill at any moment, but its folder must have one writing process.
 type Store struct {
+	// Fault, if a test sets it, is asked before each change to the tree, and its error fails that change.
+	Fault func() error
+
 	root string
 	*objectStore
 	// stats is used only while turn is held.
@@ -51,6 +61,8 @@ type Store struct {
 type objectStore struct {
 	workspace, dir string
 	holds          holds
+	// places maps the hash of content that is not kept to its place.
+	places sync.Map
 
 	turn    chan struct{} // held to use objects
 	objects objects
@@ -69,17 +81,18 @@ func (s *Store) Baseline(ctx context.Context, scope Scope) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.snapshot(ctx, filter, ignore.Live(s.root, s.root, scope.Env, toolCaches), filter.admits)
+	return s.snapshot(ctx, filter, ignore.Live(s.root, s.root, scope.Env, toolCaches), filter.admits, keepAll)
 }
 
 // Take records the tree under the rules and scope of baseline, which may be any
 // earlier snapshot. An ignore file that changed since hides and reveals nothing.
+// On a short disk it keeps less rather than fail; see Warning and Unsaved.
 func (s *Store) Take(ctx context.Context, baseline *Snapshot) (*Snapshot, error) {
 	rules, err := s.rulesOf(ctx, baseline)
 	if err != nil {
 		return nil, err
 	}
-	return s.snapshot(ctx, baseline.manifest.Filter, rules, baseline.manifest.Filter.admits)
+	return s.snapshot(ctx, baseline.manifest.Filter, rules, baseline.manifest.Filter.admits, keepWhatFits)
 }
 
 // rulesOf returns the ignore rules that were frozen with a snapshot.
@@ -95,34 +108,79 @@ func (s *Store) rulesOf(ctx context.Context, baseline *Snapshot) (*ignore.Rules,
 	return ignore.Thaw(s.root, frozen)
 }
 
-func (s *Store) snapshot(ctx context.Context, filter filter, rules *ignore.Rules, admits func(ignore.Entry) bool) (*Snapshot, error) {
-	taken := &Snapshot{manifest: manifest{Filter: filter}}
-	err := s.withPack(ctx, true, func(p *pack) (err error) {
-		s.stats.load(p.dir)
-		if taken.root, err = captureTree(ctx, p, &s.stats, admits, rules); err != nil {
-			return err
+func (s *Store) snapshot(ctx context.Context, filter filter, rules *ignore.Rules, admits func(ignore.Entry) bool, allowances []allowance) (taken *Snapshot, err error) {
+	for attempt, allowed := range allowances {
+		taken = &Snapshot{manifest: manifest{Filter: filter}}
+		err = s.withPack(ctx, true, func(p *pack) (err error) {
+			s.stats.load(p.dir)
+			c := &capture{pack: p, stats: &s.stats, admits: admits, started: time.Now(), root: s.root}
+			c.room.Store(allowed.atOnce)
+			if taken.root, err = c.walk(ctx, rules); err != nil {
+				return err
+			}
+			skipped, diskIsShort := allowed.storeLater(p, s.root, c.later), attempt > 0
+			for _, f := range skipped {
+				if s.places.Store(f.hash, place{s.root, f.path}); !diskIsShort {
+					p.put(declined(f.hash), nil)
+				}
+			}
+			frozen, err := rules.Freeze()
+			if err != nil {
+				return err
+			}
+			taken.manifest.Tree, taken.manifest.Rules = taken.root.hash, p.add(frozen)
+			taken.warning = warnOfSkipped(skipped, diskIsShort)
+			if taken.id, taken.unsaved = s.commit(p, taken.manifest); taken.unsaved == nil {
+				s.stats.save(p.dir)
+			}
+			return nil
+		})
+		if err != nil || taken.unsaved == nil {
+			break
 		}
-		frozen, err := rules.Freeze()
-		if err != nil {
-			return err
-		}
-		taken.manifest.Tree, taken.manifest.Rules = taken.root.hash, p.add(frozen)
-		encoded, err := json.Marshal(taken.manifest)
-		if err != nil {
-			return err
-		}
-		taken.id = p.add(encoded)
-		if err := p.commit(); err != nil {
-			return err
-		}
-		s.holds.note(taken.id)
-		s.stats.save(p.dir)
-		return nil
-	})
+	}
+	if err == nil && len(allowances) == 1 {
+		err = taken.unsaved
+	}
 	if err != nil {
 		return nil, fmt.Errorf("take a snapshot: %w", err)
 	}
 	return taken, nil
+}
+
+// commit stores a manifest, and with it all that was added to the pack.
+func (s *Store) commit(p *pack, m manifest) (id hash, err error) {
+	encoded, err := json.Marshal(m)
+	if err != nil {
+		return id, err
+	}
+	id = p.add(encoded)
+	s.holds.note(id)
+	return id, p.commit()
+}
+
+// Save stores a snapshot that is only in memory, such as a listing, so that Load
+// finds it under the ID that is returned. It stores no content.
+func (s *Store) Save(ctx context.Context, snapshot *Snapshot) (ID, error) {
+	var saved Snapshot
+	err := s.withPack(ctx, true, func(p *pack) (err error) {
+		var add func(*tree)
+		add = func(t *tree) {
+			if p.has(t.hash) {
+				return
+			}
+			for _, c := range t.children {
+				if c.tree != nil {
+					add(c.tree)
+				}
+			}
+			p.put(t.hash, t.encode())
+		}
+		add(snapshot.root)
+		saved.id, err = s.commit(p, snapshot.manifest)
+		return err
+	})
+	return saved.ID(), err
 }
 
 // Load returns a snapshot that this or an earlier process took.
@@ -176,5 +234,6 @@ func (s *objectStore) withPack(ctx context.Context, write bool, use func(*pack) 
 		return err
 	}
 	defer p.close()
+	p.places = &s.places
 	return use(p)
 }

@@ -10,34 +10,66 @@ type Step struct {
 	Before, After string
 	// Paths are those that the run changed; others may differ too.
 	Paths []string
+	// Unkept is the ledger's list of files that snapshots leave out.
+	Unkept []byte
+	// Undoes names the run that a restore takes back.
+	Undoes  string
+	Journal Journal
 }
 
-const selectSteps = "SELECT id, session_id, run_id, before_id, coalesce(after_id, ''), paths FROM steps "
+// Journal says how far a step that restores files has come. The values are stored.
+type Journal int
+
+const (
+	// JournalNone is that of every other step, and of a restore that is done.
+	JournalNone Journal = iota
+	JournalRunning
+	// JournalUnreported is that of a restore that failed in part, or whose caller never heard that it was done.
+	JournalUnreported
+)
+
+const selectSteps = "SELECT id, session_id, run_id, before_id, coalesce(after_id, ''), paths, unkept, undoes, journal FROM steps "
 
 func scanStep(row scanner) (s Step, err error) {
 	var paths []byte
-	err = row.Scan(&s.ID, &s.SessionID, &s.RunID, &s.Before, &s.After, &paths)
+	err = row.Scan(&s.ID, &s.SessionID, &s.RunID, &s.Before, &s.After, &paths, &s.Unkept, &s.Undoes, &s.Journal)
 	s.Paths = strings.FieldsFunc(string(paths), func(r rune) bool { return r == 0 })
 	return s, err
 }
 
-// BeginStep stores step as open, and numbers it.
+func joinPaths(paths []string) []byte { return []byte(strings.Join(paths, "\x00") + "\x00") }
+
+// BeginStep stores step, which is open unless it has an After, and numbers it.
 func (s *Store) BeginStep(step *Step) error {
 	return s.use(func(db *conn) error {
-		return db.insert(&step.ID, "INSERT INTO steps (session_id, run_id, before_id) VALUES (?, ?, ?)",
-			step.SessionID, step.RunID, step.Before)
+		return db.insert(&step.ID, `
+			INSERT INTO steps (session_id, run_id, before_id, after_id, paths, unkept, undoes, journal)
+			VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?)`,
+			step.SessionID, step.RunID, step.Before, step.After, joinPaths(step.Paths), step.Unkept, step.Undoes, int64(step.Journal))
 	})
 }
 
-// EndStep stores how an open step ended, or drops it if it has no paths.
+// EndStep stores how an open step ended, or drops it if it changed nothing.
 func (s *Store) EndStep(step *Step) error {
 	return s.use(func(db *conn) error {
-		if len(step.Paths) == 0 {
+		if len(step.Paths)+len(step.Unkept) == 0 {
 			return db.exec("DELETE FROM steps WHERE id = ? AND after_id IS NULL", step.ID)
 		}
-		return db.exec("UPDATE steps SET after_id = ?, paths = ? WHERE id = ? AND after_id IS NULL",
-			step.After, []byte(strings.Join(step.Paths, "\x00")+"\x00"), step.ID)
+		return db.exec("UPDATE steps SET after_id = ?, paths = ?, unkept = ? WHERE id = ? AND after_id IS NULL",
+			step.After, joinPaths(step.Paths), step.Unkept, step.ID)
 	})
+}
+
+// UpdateStep stores the paths, the unkept files and the journal of a step again.
+func (s *Store) UpdateStep(step *Step) error {
+	return s.use(func(db *conn) error {
+		return db.exec("UPDATE steps SET paths = ?, unkept = ?, journal = ? WHERE id = ?", joinPaths(step.Paths), step.Unkept, int64(step.Journal), step.ID)
+	})
+}
+
+// RunningRestores returns the steps whose journal is JournalRunning.
+func (s *Store) RunningRestores() ([]Step, error) {
+	return list(s, scanStep, selectSteps+"WHERE journal = 1 ORDER BY id")
 }
 
 // Steps returns a session's steps, the earliest first.

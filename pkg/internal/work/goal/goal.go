@@ -138,7 +138,7 @@ func (g *Goal) openSubject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if progress.baseline == "" {
+	if history.Warn = g.job.Warn; progress.baseline == "" {
 		progress.baseline, progress.Origin = history.Baseline.ID(), g.job.ReadOrigin(ctx)
 		if progress.Origin != nil {
 			progress.Git = t.ReadGitStart(ctx, progress.Origin.Head)
@@ -213,13 +213,23 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 	if err != nil {
 		return false, err
 	}
-	text, err := g.session.TakeTurn(ctx, brief, g.blocked)
+	var text string
+	if err = step.WatchUnkept(ctx); err == nil {
+		text, err = g.session.TakeTurn(ctx, brief, g.blocked)
+	}
 	g.keepText(text)
 	// Undo needs this record after a cancel too.
 	ctx, stop := outlast(ctx, settleGrace)
 	defer stop()
-	err = errors.Join(err, s.settle(ctx), s.noteIgnored(ctx, ignored))
-	err = errors.Join(err, step.End(s.Latest, func(path string) bool { return !s.Excludes(path) }))
+	beforeTurn, owns := s.Latest, func(path string) bool { return !s.Excludes(path) }
+	if err = errors.Join(err, s.settle(ctx), s.noteIgnored(ctx, ignored)); s.Latest != beforeTurn {
+		err = errors.Join(err, step.End(s.Latest, owns))
+	} else { // the look failed, and ending with the earlier one would leave nothing to undo
+		err = errors.Join(err, step.EndNow(owns))
+	}
+	for _, warning := range step.Warnings() {
+		g.job.Warn(warning)
+	}
 	return len(g.judge.WithoutByproducts(written())) > 0, cmp.Or(err, g.endIfBlocked("worker"))
 }
 

@@ -55,28 +55,33 @@ func (g *Goal) excludeTestReports(before *snapshot.Snapshot) {
 	g.progress.Excluded = s.Excluded()
 }
 
+// maxLeftWarnings bounds the files that a rollback names one by one.
+const maxLeftWarnings = 50
+
 // rollBack puts back what the goal changed and nobody has changed since, and
 // warns of every other difference from the baseline.
 func (g *Goal) rollBack(ctx context.Context) error {
 	// The judge's evidence is about the tree before the rollback, so its history must not move.
 	history := *g.subject.History
-	reverted, err := g.job.Run.Ledger.Revert(ctx, g.job.SessionID, g.progress.id, g.progress.Excluded)
-	if g.rolledBack = reverted.Restored; err == nil {
+	restored, err := g.job.Run.Ledger.Revert(ctx, g.job.SessionID, g.progress.id, g.progress.Excluded)
+	if g.rolledBack = restored.Paths; err == nil {
 		err = history.Look(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	var others []string
-	for _, change := range history.Since(history.Baseline) {
-		if at := slices.IndexFunc(reverted.Left, func(left snapshot.Failure) bool { return left.Path == change.Path }); at >= 0 {
-			g.job.Warn(fmt.Sprintf("the rollback left %s: %s", change.Path, reverted.Left[at].Reason))
-		} else {
-			others = append(others, change.Path)
+	left := map[string]bool{}
+	for i, failure := range restored.Left {
+		if left[failure.Path] = true; i < maxLeftWarnings {
+			g.job.Warn(fmt.Sprintf("the rollback left %s: %s", failure.Path, failure.Reason))
 		}
 	}
+	if len(restored.Left) > maxLeftWarnings {
+		g.job.Warn(fmt.Sprintf("the rollback left %d more files", len(restored.Left)-maxLeftWarnings))
+	}
+	others := slices.DeleteFunc(snapshot.Paths(history.Since(history.Baseline)), func(path string) bool { return snapshot.Within(left, path) })
 	if len(others) > 0 {
 		g.job.Warn("the rollback left what was changed outside the goal's turns: " + judge.Listed(others))
 	}
-	return nil
+	return restored.Err()
 }

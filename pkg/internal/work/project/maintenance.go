@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
@@ -93,15 +94,17 @@ func (s *State) Undo(params protocol.SessionParams, spare []string) (wait func()
 	return m.wait, err
 }
 
-func (s *State) revert(ctx context.Context, sessionID string, spare []string) (result protocol.UndoResult, err error) {
-	result = protocol.UndoResult{SessionID: sessionID, Restored: []string{}, Left: []protocol.LeftPath{}}
-	if result.RunID, err = s.Ledger.LatestRun(ctx, sessionID); err != nil || result.RunID == "" {
-		return result, err
+func (s *State) revert(ctx context.Context, sessionID string, spare []string) (protocol.UndoResult, error) {
+	restored, err := s.Ledger.Undo(ctx, sessionID, spare)
+	if err != nil {
+		return protocol.UndoResult{}, fmt.Errorf("the undo failed: %w", err)
 	}
-	reverted, err := s.Ledger.Revert(ctx, sessionID, result.RunID, spare)
-	result.Restored = append(result.Restored, reverted.Restored...)
-	for _, left := range reverted.Left {
-		result.Left = append(result.Left, protocol.LeftPath(left))
+	result := protocol.UndoResult{SessionID: sessionID, RunID: restored.RunID, Restored: append([]string{}, restored.Paths...), Left: []protocol.LeftPath{}}
+	for _, left := range restored.Left {
+		result.Left = append(result.Left, protocol.LeftPath{Path: left.Path, Reason: left.Reason})
 	}
-	return result, err
+	if err := restored.Err(); err != nil {
+		result.Failure = err.Error()
+	}
+	return result, nil
 }

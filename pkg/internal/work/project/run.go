@@ -186,6 +186,9 @@ func (r *Run) work(ctx context.Context) (ending *turn.Ending) {
 	defer r.loop.End()
 	err := context.Cause(ctx)
 	if err == nil {
+		err = r.state.Ledger.AwaitRestore(ctx, func(what string) { r.loop.Stream.Warn("waiting, since " + what) })
+	}
+	if err == nil {
 		err = r.loop.Begin(ctx, r.attendant)
 	}
 	if err == nil {

@@ -1,0 +1,223 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
+	"github.com/codepapr/codepapr/pkg/internal/state/store"
+)
+
+// A restore changes the tree from one snapshot to another. It is recorded as a
+// step before it touches a file, and that row is its journal: it names both
+// snapshots and the paths. Carrying it out only ever moves a path from the first
+// snapshot to the second, so it can be repeated after a kill or a failure.
+type restore struct {
+	row     store.Step
+	changes []snapshot.Change
+	// moves take unkept files back to their places, before the changes.
+	moves []snapshot.Move
+	left  []snapshot.Failure
+}
+
+// Restored says what became of the paths of a restore.
+type Restored struct {
+	// RunID is the run that was taken back, or "" if there was none.
+	RunID string
+	// Paths are the files and links that were put back, moved back or removed.
+	Paths []string
+	Left  []snapshot.Failure
+}
+
+// Err names the paths that should have been restored and could not be.
+func (r Restored) Err() error {
+	failed := slices.DeleteFunc(slices.Clone(r.Left), func(f snapshot.Failure) bool { return !f.Failed })
+	switch len(failed) {
+	case 0:
+		return nil
+	case 1:
+		return fmt.Errorf("%q could not be restored: %s", failed[0].Path, failed[0].Reason)
+	}
+	return fmt.Errorf("%q and %d more could not be restored: %s", failed[0].Path, len(failed)-1, failed[0].Reason)
+}
+
+// Restoring says what restore is under way, or returns "".
+func (l *Ledger) Restoring() string {
+	if what := l.restoring.Load(); what != nil {
+		return *what
+	}
+	return ""
+}
+
+// AwaitRestore returns once no restore is under way. It calls waiting if it has to wait.
+func (l *Ledger) AwaitRestore(ctx context.Context, waiting func(what string)) error {
+	what := l.Restoring()
+	if what == "" {
+		return nil
+	}
+	waiting(what)
+	select {
+	case l.restoreLock <- struct{}{}:
+		<-l.restoreLock
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// lockForRestore lets one restore run at a time, and keeps its snapshots from Collect.
+func (l *Ledger) lockForRestore(sessionID string) (unlock func()) {
+	l.restoreLock <- struct{}{}
+	l.restoring.Store(new(fmt.Sprintf("the files that the session %q changed are being put back", sessionID)))
+	release := l.snapshots.Hold()
+	return func() {
+		release()
+		l.restoring.Store(nil)
+		<-l.restoreLock
+	}
+}
+
+// journal stores a new restore that starts from now. On a disk that is too full for
+// that, it stays unstored: the run that it takes back then remains the session's
+// latest, and undoing that again does the rest.
+func (l *Ledger) journal(ctx context.Context, r *restore, now *snapshot.Snapshot) {
+	wanted, err := l.snapshots.Save(ctx, now.After(r.changes))
+	if err == nil {
+		_, err = l.snapshots.Save(ctx, now)
+	}
+	if err == nil {
+		r.row.Before, r.row.After, r.row.Paths = string(now.ID()), string(wanted), snapshot.Paths(r.changes)
+		r.row.Journal = store.JournalRunning
+		err = l.store.BeginStep(&r.row)
+	}
+	if err != nil {
+		r.row.ID = 0
+	}
+}
+
+// resume reads a restore back from its journal, with what remains to be done.
+// done holds the changes that were made already.
+func (l *Ledger) resume(ctx context.Context, row store.Step) (r *restore, done []snapshot.Change, err error) {
+	load := l.snapshots.Loader()
+	before, err := load(snapshot.ID(row.Before))
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted, err := load(snapshot.ID(row.After))
+	if err != nil {
+		return nil, nil, err
+	}
+	now, err := l.snapshots.Take(ctx, before)
+	if err != nil {
+		return nil, nil, err
+	}
+	r = &restore{row: row}
+	planned := map[string]bool{}
+	for _, path := range row.Paths {
+		planned[path] = true
+		switch was, is, want := before.At(path), now.At(path), wanted.At(path); {
+		case is.Same(want):
+			done = append(done, snapshot.NewChange(path, was, want))
+		// Between two writes, a path may be missing, or be a folder that lacks its mode.
+		case is.Same(was) || !is.Exists() || is.Mode.IsDir() && (was.Mode.IsDir() || want.Mode.IsDir()):
+			r.changes = append(r.changes, snapshot.NewChange(path, is, want))
+		default:
+			r.left = append(r.left, snapshot.Failure{Path: path, Reason: changedSince})
+		}
+	}
+	for _, path := range row.Paths {
+		for folder := range snapshot.Lineage(path) {
+			// A locked folder on the way was opened, and may not have been locked again.
+			if was, is := before.At(folder), now.At(folder); !planned[folder] && was.Mode.IsDir() && is.Mode != was.Mode && is.Mode == was.Mode|0o700 {
+				r.changes = append(r.changes, snapshot.NewChange(folder, is, was))
+			}
+			planned[folder] = true
+		}
+	}
+	snapshot.SortChanges(r.changes)
+	r.moves, err = l.snapshots.FindMoves(ctx, wanted, now, unkeptOf(row), snapshot.Paths(r.changes))
+	return r, done, err
+}
+
+func unkeptOf(row store.Step) (files []snapshot.Unkept) {
+	_ = json.Unmarshal(row.Unkept, &files) // a step without the list has none
+	return files
+}
+
+// carryOut is not cancelled, as half a restore is of use to nobody. reported says
+// whether the caller hears of the result; if not, the session's next undo does.
+func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Change, reported bool) (Restored, error) {
+	result := Restored{RunID: r.row.Undoes, Left: r.left}
+	changes := l.moveBack(r, &result)
+	l.claims.add(r.row.SessionID, setOf(snapshot.Paths(changes)))
+	failures, err := l.snapshots.Apply(context.WithoutCancel(ctx), changes)
+	result.Left = append(result.Left, failures...)
+	slices.SortFunc(result.Left, func(a, b snapshot.Failure) int { return strings.Compare(a.Path, b.Path) })
+	left := map[string]bool{}
+	for _, failure := range failures {
+		left[failure.Path] = true
+	}
+	for _, c := range snapshot.WithoutFolders(append(done, changes...)) {
+		if !left[c.Path] && err == nil {
+			result.Paths = append(result.Paths, c.Path)
+		}
+	}
+	slices.Sort(result.Paths)
+	result.Paths = slices.Compact(result.Paths)
+	if r.row.ID == 0 {
+		return result, err
+	}
+	r.row.Journal = store.JournalUnreported
+	if reported && cmp.Or(err, result.Err()) == nil {
+		r.row.Journal, r.row.Unkept = store.JournalNone, nil
+		r.row.Paths = slices.DeleteFunc(r.row.Paths, func(path string) bool { return left[path] })
+	}
+	return result, errors.Join(err, l.store.UpdateStep(&r.row))
+}
+
+// moveBack makes the moves, and returns the changes that then remain. A file that cannot go back stays where it is.
+func (l *Ledger) moveBack(r *restore, result *Restored) []snapshot.Change {
+	moved, stuck := map[string]bool{}, map[string]bool{}
+	for _, move := range r.moves {
+		if failure := l.snapshots.MoveBack(move); failure != nil {
+			stuck[move.To], result.Left = true, append(result.Left, *failure)
+		} else {
+			moved[move.To], result.Paths = true, append(result.Paths, move.From)
+		}
+	}
+	return slices.DeleteFunc(r.changes, func(c snapshot.Change) bool {
+		return snapshot.Within(stuck, c.Path) || snapshot.Within(moved, c.Path) && !c.After.Exists()
+	})
+}
+
+// finishRestores carries out the restores that a killed host left.
+func (l *Ledger) finishRestores() error {
+	rows, err := l.store.RunningRestores()
+	for _, row := range rows {
+		unlock := l.lockForRestore(row.SessionID)
+		_, failure := l.finish(context.Background(), row, false)
+		unlock()
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+func (l *Ledger) finish(ctx context.Context, row store.Step, reported bool) (Restored, error) {
+	r, done, err := l.resume(ctx, row)
+	if err != nil {
+		return Restored{}, err
+	}
+	return l.carryOut(ctx, r, done, reported)
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}
