@@ -14,6 +14,7 @@ import (
 type anthropicDecoder struct {
 	model    string
 	observer Observer
+	replySize
 
 	blocks  []*partialBlock
 	byIndex map[int64]*partialBlock
@@ -72,11 +73,13 @@ func (d *anthropicDecoder) begin(start gjson.Result) *partialBlock {
 	block := &partialBlock{start: start}
 	d.blocks = append(d.blocks, block)
 	d.extend(block, start)
+	d.bytes, d.parts = d.bytes+len(start.Raw)-block.body.Len(), len(d.blocks)
 	return block
 }
 
 // extend takes a delta or the start of a block, which name their fields alike.
 func (d *anthropicDecoder) extend(block *partialBlock, delta gjson.Result) {
+	held := block.body.Len() + block.signature.Len()
 	for key, value := range delta.ForEach {
 		if value.Str == "" {
 			continue
@@ -94,6 +97,7 @@ func (d *anthropicDecoder) extend(block *partialBlock, delta gjson.Result) {
 			block.signature.WriteString(value.Str)
 		}
 	}
+	d.bytes += block.body.Len() + block.signature.Len() - held
 }
 
 // count takes running totals, of which an event may leave some out.

@@ -17,7 +17,10 @@ const (
 	maxEventBytes = 16 << 20
 	// maxReplyBytes counts the framing too, which can be 300 bytes a token.
 	maxReplyBytes = 128 << 20
-	maxErrorBytes = 64 << 10
+	// maxContentBytes and maxReplyParts bound a replySize.
+	maxContentBytes = 16 << 20
+	maxReplyParts   = 10_000
+	maxErrorBytes   = 64 << 10
 	// drainTime bounds the wait for the end of a body whose reply is complete.
 	// Only a connection that was read to its end is used again.
 	drainTime = 50 * time.Millisecond
@@ -31,6 +34,7 @@ var (
 	errUnfinished = errors.New("ended its reply before it was finished")
 	errGarbled    = errors.New("sent a reply that is not valid JSON")
 	errTooLarge   = errors.New("sent an event over 16 MiB or a reply over 128 MiB")
+	errEndless    = errors.New("sent a reply with over 16 MiB of text, reasoning and calls, or over 10,000 parts")
 	errWebPage    = errors.New("answered with a web page")
 )
 
@@ -64,7 +68,7 @@ func (r *remote) attempt(ctx context.Context, agent string, body []byte, observe
 	} else {
 		err = feedEvents(decoder, stream, keepAlive)
 	}
-	if _, refused := errors.AsType[*serverError](err); refused {
+	if _, refused := errors.AsType[*serverError](err); refused || errors.Is(err, errEndless) {
 		return Reply{}, err
 	}
 	// A connection that breaks after the finish costs only the usage figures.
@@ -103,7 +107,7 @@ func feedEvents(decoder decoder, stream io.Reader, keepAlive clock) error {
 		case name == "ping":
 			continue
 		}
-		step, err := decoder.feed(data)
+		step, err := feed(decoder, data)
 		if err != nil || step == ended {
 			return err
 		}
@@ -113,6 +117,14 @@ func feedEvents(decoder decoder, stream io.Reader, keepAlive clock) error {
 	}
 }
 
+func feed(decoder decoder, data string) (progress, error) {
+	step, err := decoder.feed(data)
+	if size := decoder.size(); err == nil && (size.bytes > maxContentBytes || size.parts > maxReplyParts) {
+		return ended, errEndless
+	}
+	return step, err
+}
+
 // feedWhole serves for gateways that answer in one piece though asked to stream.
 func feedWhole(decoder decoder, stream io.Reader) error {
 	data, err := io.ReadAll(io.LimitReader(stream, maxEventBytes+1))
@@ -120,7 +132,7 @@ func feedWhole(decoder decoder, stream io.Reader) error {
 		return errTooLarge
 	}
 	if err == nil {
-		_, err = decoder.feed(string(data))
+		_, err = feed(decoder, string(data))
 	}
 	return err
 }

@@ -23,9 +23,10 @@ type partialCall struct {
 	extra           json.RawMessage
 }
 
-func (c *chatCalls) add(fragment gjson.Result) {
+// add returns how many bytes the fragment brought.
+func (c *chatCalls) add(fragment gjson.Result) (added int) {
 	if !fragment.IsObject() {
-		return
+		return 0
 	}
 	index, id, name := fragment.Get("index").String(), fragment.Get("id").Str, fragment.Get("function.name").Str
 	// String also gives the text of arguments that were sent as an object.
@@ -34,13 +35,15 @@ func (c *chatCalls) add(fragment gjson.Result) {
 	call := c.latest(index, id)
 	if call == nil || call.endsBefore(id, name, arguments) {
 		call = &partialCall{index: index}
-		*c = append(*c, call)
+		*c, added = append(*c, call), len(id)+len(name)
 	}
 	call.id, call.name = cmp.Or(call.id, id), cmp.Or(call.name, name)
 	call.arguments = append(call.arguments, arguments...)
 	if extra := fragment.Get("extra_content"); extra.IsObject() {
 		call.extra = json.RawMessage(extra.Raw)
+		added += len(extra.Raw)
 	}
+	return added + len(arguments)
 }
 
 // latest returns the call that a fragment would continue, or nil.

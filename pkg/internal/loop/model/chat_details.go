@@ -34,9 +34,10 @@ func streamedField(kind string) string {
 	return ""
 }
 
-func (r *reasoningDetails) add(fragment gjson.Result) {
+// add returns how many bytes the fragment brought.
+func (r *reasoningDetails) add(fragment gjson.Result) (added int) {
 	if !fragment.IsObject() {
-		return
+		return 0
 	}
 	detail := &partialDetail{kind: fragment.Get("type").Str, index: fragment.Get("index").Raw, fields: reasoningDetail{}}
 	streamed := streamedField(detail.kind)
@@ -48,11 +49,16 @@ func (r *reasoningDetails) add(fragment gjson.Result) {
 	for key, value := range fragment.ForEach {
 		if key.Str == streamed {
 			detail.text.WriteString(value.Str)
-		} else if detail.fields[key.Str] == nil || value.String() != "" {
+			added += len(value.Str)
+		} else if known := detail.fields[key.Str]; known == nil || value.String() != "" {
+			if added += len(value.Raw) - len(known); known == nil {
+				added += len(key.Str)
+			}
 			detail.fields[key.Str] = json.RawMessage(value.Raw)
 		}
 	}
 	detail.signed = fragment.Get("signature").Str != ""
+	return added
 }
 
 func (p *partialDetail) continuedBy(next *partialDetail) bool {

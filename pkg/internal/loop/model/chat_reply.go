@@ -14,6 +14,7 @@ import (
 type chatDecoder struct {
 	model    string
 	observer Observer
+	replySize
 
 	text, reasoning strings.Builder
 	// keepReasoning is set once reasoning_content was seen, empty or not.
@@ -113,7 +114,7 @@ func (d *chatDecoder) feedDelta(delta gjson.Result) progress {
 			reasoning = cmp.Or(reasoning, value.Str)
 		case "reasoning_details":
 			for _, fragment := range value.Array() {
-				d.details.add(fragment)
+				d.bytes += d.details.add(fragment)
 				step = advanced
 			}
 		case "extra_content":
@@ -122,12 +123,16 @@ func (d *chatDecoder) feedDelta(delta gjson.Result) progress {
 			}
 		case "tool_calls":
 			for _, fragment := range value.Array() {
-				d.calls.add(fragment)
+				if len(d.calls) <= maxReplyParts {
+					d.bytes += d.calls.add(fragment)
+				}
 				step = advanced
 			}
 		}
 	}
+	d.parts = len(d.calls) + len(d.details)
 	if reasoning != "" {
+		d.bytes += len(reasoning)
 		d.observer.Reasoning(reasoning)
 		step = advanced
 	}
@@ -138,6 +143,7 @@ func (d *chatDecoder) feedText(text string) progress {
 	if text == "" {
 		return keptAlive
 	}
+	d.bytes += len(text)
 	d.text.WriteString(text)
 	d.observer.Text(text)
 	return advanced

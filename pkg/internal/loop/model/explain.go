@@ -36,6 +36,8 @@ func (r *remote) explain(err error) *Error {
 			Hint: "try again later, or raise CODEPAPR_KEEPALIVE_TIMEOUT"}
 	case errors.Is(err, errUnfinished), errors.Is(err, errGarbled):
 		return &Error{Kind: KindUnavailable, Message: fmt.Sprintf("%s %v", server, err), Hint: "try again later, or raise --retries"}
+	case errors.Is(err, errEndless):
+		return &Error{Kind: KindRejected, Message: fmt.Sprintf("%s %v", server, err), Hint: "a model that never stops needs max_output_tokens in the settings"}
 	case errors.Is(err, errTooLarge), errors.Is(err, errWebPage):
 		return &Error{Kind: KindRejected, Message: fmt.Sprintf("%s %v", server, err), Hint: hintBaseURL}
 	}

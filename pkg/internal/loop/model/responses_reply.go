@@ -19,6 +19,8 @@ type responsesDecoder struct {
 	streamed strings.Builder
 	items    []gjson.Result
 	result   Reply
+	// An item repeats its deltas, so the two are counted apart.
+	deltaBytes, itemBytes int
 }
 
 func (w *responsesWire) newDecoder(observer Observer) decoder {
@@ -33,18 +35,20 @@ func (d *responsesDecoder) feed(data string) (progress, error) {
 		return ended, errGarbled
 	}
 	event := gjson.Parse(data)
+	delta := event.Get("delta").Str
+	d.deltaBytes += len(delta)
 	switch event.Get("type").Str {
 	case "response.output_text.delta", "response.refusal.delta":
-		d.showText(event.Get("delta").Str)
+		d.showText(delta)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		d.observer.Reasoning(event.Get("delta").Str)
+		d.observer.Reasoning(delta)
 	case "response.reasoning_summary_part.added":
 		if event.Get("summary_index").Int() > 0 {
 			d.observer.Reasoning("\n\n")
 		}
 	case "response.output_item.added", "response.function_call_arguments.delta":
 	case "response.output_item.done":
-		d.items = append(d.items, event.Get("item"))
+		d.items, d.itemBytes = append(d.items, event.Get("item")), d.itemBytes+len(data)
 	case "response.completed", "response.incomplete":
 		return ended, d.finish(event.Get("response"))
 	case "response.failed":
@@ -125,6 +129,10 @@ func (d *responsesDecoder) parts(stop Stop) []part {
 		parts = append(parts, p)
 	}
 	return parts
+}
+
+func (d *responsesDecoder) size() replySize {
+	return replySize{bytes: max(d.deltaBytes, d.itemBytes), parts: len(d.items)}
 }
 
 func (d *responsesDecoder) reply() (Reply, bool) { return d.result, d.result.Stop != "" }

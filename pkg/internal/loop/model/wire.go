@@ -58,7 +58,14 @@ type decoder interface {
 	feed(data string) (progress, error)
 	// reply returns what was assembled, and whether the server finished it.
 	reply() (Reply, bool)
+	size() replySize
 }
+
+// replySize counts what a model has sent, without the framing. Its parts are
+// calls, and blocks of text or reasoning.
+type replySize struct{ bytes, parts int }
+
+func (s *replySize) size() replySize { return *s }
 
 // progress is what one event did for a reply.
 type progress int

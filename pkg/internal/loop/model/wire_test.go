@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/testing/modeltest"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -211,5 +212,15 @@ func TestAPresetsQuirksShapeItsFirstRequest(t *testing.T) {
 		endpoint, err := settings.Endpoint(config.UseMain)
 		must(t, err)
 		equal(t, bodyPart(t, endpoint, request, quirks), want)
+	}
+}
+
+func TestAReplyThatNeverEndsIsRefused(t *testing.T) {
+	for _, endless := range modeltest.EndlessReplies {
+		t.Run(endless.Wire+"/"+endless.Kind, func(t *testing.T) {
+			endpoint := endpointAt(serveFunc(t, func(w http.ResponseWriter, _ *http.Request) { endless.Send(w, 64<<10) }), 1)
+			endpoint.Wire = endless.Wire
+			contains(t, failure(t, open(t, endpoint), KindRejected).Message, errEndless.Error())
+		})
 	}
 }
