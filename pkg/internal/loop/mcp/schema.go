@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/schema"
 )
 
 const maxSchemaDepth = 64
@@ -66,6 +69,9 @@ func listOf(values []string) string { return "[" + strings.Join(values, ",") + "
 // 2020-12, and at its root a plain object with properties. It may allow more
 // than the original, since the server checks the arguments itself.
 func normalised(text json.RawMessage) (json.RawMessage, error) {
+	if err := schema.CheckSize(text); err != nil {
+		return nil, fmt.Errorf("its schema %w", err)
+	}
 	document := gjson.ParseBytes(bytes.ToValidUTF8(text, []byte("\uFFFD")))
 	if document.Type != gjson.Null && !document.IsObject() {
 		return nil, errors.New("its schema is not an object")

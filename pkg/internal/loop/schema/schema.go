@@ -4,6 +4,7 @@ package schema
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,21 +23,25 @@ const (
 // Schema is the shape of an answer.
 type Schema struct {
 	text     string
-	compiled *jsonschema.Schema
+	document any
 }
 
 // Compile reads a schema, which cannot refer to other files. Its error is a *protocol.Error.
 func Compile(text json.RawMessage) (*Schema, error) {
+	if err := CheckSize(text); err != nil {
+		return nil, protocol.Errorf(protocol.ExitUsage, "the schema %v", err)
+	}
 	var compact bytes.Buffer
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(noLoader{})
 	if err == nil {
-		err = errors.Join(json.Compact(&compact, text), compiler.AddResource(location, document))
+		err = json.Compact(&compact, text)
 	}
-	s := &Schema{text: compact.String()}
+	s := &Schema{text: compact.String(), document: document}
 	if err == nil {
-		s.compiled, err = compiler.Compile(location)
+		err = spend(context.Background(), 0, func(b *budget) error {
+			_, err := s.compile(jsonschema.NewCompiler(), b)
+			return err
+		})
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		err = errors.New(flaws(invalid.Err))
@@ -45,6 +50,33 @@ func Compile(text json.RawMessage) (*Schema, error) {
 		return nil, protocol.Errorf(protocol.ExitUsage, "the schema is not a valid JSON Schema: %v", err)
 	}
 	return s, nil
+}
+
+func (s *Schema) compile(compiler *jsonschema.Compiler, b *budget) (*jsonschema.Schema, error) {
+	compiler.UseLoader(noLoader{})
+	compiler.UseRegexpEngine(b.compilePattern)
+	if err := compiler.AddResource(location, s.document); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(location)
+}
+
+// validate compiles the schema again, since a compiled one is tied to its budget.
+func (s *Schema) validate(b *budget, answer []byte) error {
+	compiler := jsonschema.NewCompiler()
+	b.countSteps(compiler)
+	compiled, err := s.compile(compiler, b)
+	if err != nil {
+		return err
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(answer))
+	if err == nil {
+		err = compiled.Validate(value)
+	}
+	if err != nil {
+		return errors.New(flaws(err))
+	}
+	return nil
 }
 
 type noLoader struct{}
@@ -59,20 +91,31 @@ func (s *Schema) Instruction() string {
 }
 
 // Check returns the JSON in an answer, on one line, or says what is wrong.
-func (s *Schema) Check(answer string) (json.RawMessage, error) {
+func (s *Schema) Check(ctx context.Context, answer string) (json.RawMessage, error) {
+	value, err := Extract(answer)
+	if err != nil {
+		return nil, err
+	}
+	if len(value) > maxAnswerBytes {
+		return nil, fmt.Errorf("it is over the limit of %d MiB", maxAnswerBytes>>20)
+	}
+	if _, err := measure(value); err != nil {
+		return nil, fmt.Errorf("it %w", err)
+	}
+	if err := spend(ctx, baseSteps+len(value), func(b *budget) error { return s.validate(b, value) }); err != nil {
+		return nil, err
+	}
+	if key, twice := repeatedKey(json.NewDecoder(bytes.NewReader(value))); twice {
+		return nil, fmt.Errorf("the key %q comes twice in one object", key)
+	}
+	return value, nil
+}
+
+// Extract returns the JSON in an answer, on one line, and holds it to no schema.
+func Extract(answer string) (json.RawMessage, error) {
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, []byte(unfenced(answer))); err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", err)
-	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(compact.Bytes()))
-	if err == nil {
-		err = s.compiled.Validate(value)
-	}
-	if err != nil {
-		return nil, errors.New(flaws(err))
-	}
-	if key, twice := repeatedKey(json.NewDecoder(bytes.NewReader(compact.Bytes()))); twice {
-		return nil, fmt.Errorf("the key %q comes twice in one object", key)
 	}
 	return compact.Bytes(), nil
 }

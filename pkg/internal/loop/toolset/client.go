@@ -86,7 +86,7 @@ func clientSet(declared []ClientTool, call CallClient) Set {
 		set[i] = tools.Tool{Traits: traits, Tool: agent.Tool{
 			ToolSpec: model.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema}, ReadOnly: tool.ReadOnly,
 			Run: func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
-				input, err := tool.input.Check(string(input))
+				input, err := tool.input.Check(ctx, string(input))
 				if err != nil {
 					return agent.Result{}, fmt.Errorf("the arguments do not fit the tool's schema: %w", err)
 				}

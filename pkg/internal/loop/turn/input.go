@@ -110,15 +110,15 @@ func (in Input) notes() string {
 }
 
 // review returns the worker's agent.Agent.Review.
-func (in Input) review() func(string) (string, error) {
+func (in Input) review(ctx context.Context) func(string) (string, error) {
 	if in.Schema == nil {
 		return nil
 	}
 	corrections := 0
 	return func(answer string) (string, error) {
-		_, err := in.Schema.Check(answer)
-		if err == nil {
-			return "", nil
+		_, err := in.Schema.Check(ctx, answer)
+		if err == nil || ctx.Err() != nil {
+			return "", context.Cause(ctx)
 		}
 		if corrections++; corrections > maxCorrections {
 			return "", &Ending{protocol.StatusFailed, protocol.ReasonSchema, protocol.ExitNotMet, "the answer does not fit the schema: " + err.Error(), ""}

@@ -86,7 +86,7 @@ func (a *turnAgent) work(ctx context.Context, session *Session, input Input) (st
 		return "", err
 	}
 	loop.Model, loop.Tools, loop.Transcript = r.worker, a.tools.ForAgent(), t
-	loop.Shrink, loop.Review, loop.Observer = t.shrink, input.review(), r.events
+	loop.Shrink, loop.Review, loop.Observer = t.shrink, input.review(ctx), r.events
 	return loop.Run(ctx)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
+	"github.com/codepapr/codepapr/pkg/internal/loop/schema"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
@@ -51,7 +52,7 @@ func (t *turnTask) Do(ctx context.Context) (_ *turn.Ending, err error) {
 func (t *turnTask) Record(closing protocol.Closing) protocol.Payload {
 	finished := protocol.TurnFinished{TurnID: t.input.TurnID, Closing: closing, Text: t.answer}
 	if t.input.Schema != nil && closing.Status == protocol.StatusCompleted {
-		finished.JSON, _ = t.input.Schema.Check(t.answer) // the turn completed because it fits
+		finished.JSON, _ = schema.Extract(t.answer) // the turn completed because it fits
 		finished.Text = string(finished.JSON)
 	}
 	return finished
