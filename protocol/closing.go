@@ -63,7 +63,16 @@ type Closing struct {
 	Hint    string   `json:"hint,omitempty"`
 	Usage   Usage    `json:"usage"`
 	Denied  []Denial `json:"denied"`
+	Cut     Cut      `json:"cut,omitempty"`
 }
+
+// Cut names the fields of a record that are not whole, each with its true length:
+// the number of entries for a list, and of bytes for anything else. A list keeps its
+// first entries, and a text its start and its end.
+type Cut map[string]int
+
+// Count returns the true length of a field that arrived with this length.
+func (c Cut) Count(field string, arrived int) int { return max(c[field], arrived) }
 
 // Usage adds up the model requests of a run.
 type Usage struct {
@@ -105,7 +114,7 @@ type GoalFinished struct {
 	Verdict *Verdict `json:"verdict"`
 	// Changed lists paths, relative to the workspace.
 	Changed []string `json:"changed"`
-	// Diffstat has an entry for each file of the patch.
+	// Diffstat has an entry for each of the first 10,000 files of the patch.
 	Diffstat []FileStat `json:"diffstat,omitempty"`
 	// RolledBack lists those of them that were put back.
 	RolledBack []string `json:"rolledBack,omitempty"`

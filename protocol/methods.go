@@ -10,6 +10,8 @@ const Version = "codepapr-host/1"
 const (
 	MaxMessageBytes = 32 << 20
 	MaxPromptBytes  = 8 << 20
+	// MaxRecordBytes bounds an event, a message of a session and the result of an undo. See Cut.
+	MaxRecordBytes = 30 << 20
 )
 
 // Methods that a client calls, each with its params and result. A Payload

@@ -98,6 +98,7 @@ type ToolStart struct {
 	CallID string          `json:"callId"`
 	Tool   string          `json:"tool"`
 	Input  json.RawMessage `json:"input"`
+	Cut    Cut             `json:"cut,omitempty"`
 }
 
 // ToolEnd closes a tool call.
@@ -108,6 +109,7 @@ type ToolEnd struct {
 	OK         bool            `json:"ok"`
 	Output     string          `json:"output"`
 	DurationMs int64           `json:"durationMs"`
+	Cut        Cut             `json:"cut,omitempty"`
 }
 
 // TurnRetry says that a model request is tried again. The text and reasoning of

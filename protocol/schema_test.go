@@ -38,6 +38,7 @@ type schema struct {
 	Format      string             `json:"format,omitempty"`
 	Encoding    string             `json:"contentEncoding,omitempty"`
 	Items       *schema            `json:"items,omitempty"`
+	Values      *schema            `json:"additionalProperties,omitempty"`
 	Properties  map[string]*schema `json:"properties,omitempty"`
 	Required    []string           `json:"required,omitempty"`
 	If          *schema            `json:"if,omitempty"`
@@ -171,6 +172,8 @@ func (s *source) of(expr ast.Expr, fromHost bool) *schema {
 		return &schema{AnyOf: []*schema{s.of(expr.X, fromHost), {Type: "null"}}}
 	case *ast.ArrayType:
 		return &schema{Type: "array", Items: s.of(expr.Elt, fromHost)}
+	case *ast.MapType:
+		return &schema{Type: "object", Values: s.of(expr.Value, fromHost)}
 	case *ast.StructType:
 		object := &schema{Type: "object", Properties: map[string]*schema{}}
 		s.addFields(object, expr, fromHost)

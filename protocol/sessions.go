@@ -55,6 +55,7 @@ type Message struct {
 	Role    string     `json:"role"`
 	Content string     `json:"content"`
 	Calls   []ToolCall `json:"calls,omitempty"`
+	Cut     Cut        `json:"cut,omitempty"`
 }
 
 // ToolCall is a call with its result.

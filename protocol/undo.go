@@ -28,6 +28,7 @@ type UndoResult struct {
 	Left     []LeftPath `json:"left"`
 	// Failure is set when a path of Left should have been restored and could not be. The next undo tries again.
 	Failure string `json:"failure,omitempty"`
+	Cut     Cut    `json:"cut,omitempty"`
 }
 
 // LeftPath is a path that a run changed and that could not be put back.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/fit"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/work/project"
@@ -48,20 +49,22 @@ func showSession(s *project.State, params protocol.SessionShowParams) (protocol.
 		return protocol.SessionShowResult{}, err
 	}
 	result, size := protocol.SessionShowResult{Session: *found, Messages: []protocol.Message{}}, 0
+	var unfit error
 	err = s.Store.EachMessage(found.SessionID, params.AfterMessage, func(row store.Message) bool {
 		if result.HasMore = size >= messagePageBytes; result.HasMore {
 			return false
 		}
 		message := protocol.Message{ID: row.ID, TurnID: row.TurnID, Time: row.Created, Role: row.Role, Content: row.Content}
-		size += len(row.Content) + 100
 		for _, call := range row.Invocations {
 			shown := protocol.ToolCall{CallID: call.ID, Tool: call.Tool, Input: call.Input, OK: call.Outcome().OK, Output: call.Outcome().Output}
-			message.Calls, size = append(message.Calls, shown), size+len(shown.Input)+len(shown.Output)
+			message.Calls = append(message.Calls, shown)
 		}
-		result.Messages = append(result.Messages, message)
-		return true
+		var encoded int
+		message, encoded, unfit = fit.Value(message)
+		result.Messages, size = append(result.Messages, message), size+encoded
+		return unfit == nil
 	})
-	return result, err
+	return result, cmp.Or(err, unfit)
 }
 
 // latestRun returns the method that describes a session's latest run of a kind.
@@ -77,7 +80,14 @@ func (c *connection) waitForSession(s *project.State, params protocol.SessionPar
 }
 
 func (c *connection) undoSession(s *project.State, params protocol.SessionParams) (func() (protocol.UndoResult, error), error) {
-	return s.Undo(params, c.caller.OutputFiles)
+	wait, err := s.Undo(params, c.caller.OutputFiles)
+	return func() (protocol.UndoResult, error) {
+		result, err := wait()
+		if err == nil {
+			result, _, err = fit.Value(result)
+		}
+		return result, err
+	}, err
 }
 
 func removeSession(s *project.State, params protocol.SessionParams) (func() (protocol.RemoveResult, error), error) {

@@ -56,7 +56,7 @@ func report(out Stream, noun, sessionID string, goal *protocol.GoalFinished) {
 		section("proofs", proofs...)
 	}
 	section("checks", checkReport(out, goal.Checks)...)
-	section("changed", abridged(goal.Changed, shownChangedPaths)...)
+	section("changed", abridged(goal.Changed, goal.Cut["changed"], shownChangedPaths)...)
 	section("undone", rollbackReport(goal, sessionID)...)
 	if goal.Verdict != nil {
 		section("verdict", marked(out.mark(goal.Verdict.Met), goal.Verdict.Reason))
@@ -65,7 +65,7 @@ func report(out Stream, noun, sessionID string, goal *protocol.GoalFinished) {
 	for _, denial := range goal.Denied {
 		denied = append(denied, denial.Tool+": "+denial.Reason)
 	}
-	section("denied", abridged(denied, shownDeniedReasons)...)
+	section("denied", abridged(denied, goal.Cut["denied"], shownDeniedReasons)...)
 	if goal.Usage.InputTokens+goal.Usage.OutputTokens > 0 {
 		section("tokens", usage(goal.Usage))
 	}
@@ -111,16 +111,20 @@ func rollbackReport(goal *protocol.GoalFinished, sessionID string) []string {
 	if len(goal.RolledBack) == 0 {
 		return nil
 	}
-	return append(abridged(goal.RolledBack, shownChangedPaths),
+	return append(abridged(goal.RolledBack, goal.Cut["rolledBack"], shownChangedPaths),
 		fmt.Sprintf(`(rolled back; "codepapr session undo %s" recovers the work)`, oneLine(sessionID)))
 }
 
-func abridged(items []string, most int) (lines []string) {
-	for i, item := range items {
-		if i == most && len(items) > most+1 {
-			return append(lines, fmt.Sprintf("and %d more", len(items)-most))
-		}
+// abridged shows about most items, and counts the rest. total is 0 unless the host cut the list.
+func abridged(items []string, total, most int) (lines []string) {
+	if total = max(total, len(items)); total > most+1 {
+		items = items[:min(most, len(items))]
+	}
+	for _, item := range items {
 		lines = append(lines, oneLine(item))
+	}
+	if total > len(items) {
+		lines = append(lines, fmt.Sprintf("and %d more", total-len(items)))
 	}
 	return lines
 }

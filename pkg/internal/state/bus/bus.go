@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/fit"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -58,6 +59,7 @@ func (b *Bus) publish(header protocol.Header, payload protocol.Payload, commit f
 	if err != nil {
 		return event, err
 	}
+	event.JSON = fit.Record(event.JSON)
 	if err := commit(event); err != nil {
 		return event, err
 	}

@@ -1,6 +1,9 @@
 package store
 
-import "github.com/codepapr/codepapr/protocol"
+import (
+	"github.com/codepapr/codepapr/pkg/internal/fit"
+	"github.com/codepapr/codepapr/protocol"
+)
 
 // AppendEvent commits an event under its sequence.
 func (s *Store) AppendEvent(event protocol.Event) error {
@@ -36,6 +39,7 @@ func (s *Store) EachEvent(sessionID string, after, through int64, visit func(pro
 			if err := row.Scan(&event.Sequence, &event.SessionID, (*[]byte)(&event.JSON)); err != nil {
 				return err
 			}
+			event.JSON = fit.Record(event.JSON) // an earlier release stored events of any size
 			if !visit(event) {
 				return errEnough
 			}

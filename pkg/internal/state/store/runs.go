@@ -3,6 +3,7 @@ package store
 import (
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/fit"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -24,6 +25,9 @@ const selectRuns = "SELECT ordinal, id, root_id, session_id, kind, status, start
 
 func scanRun(row scanner) (r Run, err error) {
 	err = row.Scan(&r.ordinal, &r.ID, &r.RootID, &r.SessionID, &r.Kind, &r.Status, stamp{&r.Started}, jsonColumn{&r.Closing})
+	if r.Closing != nil {
+		r.Closing.JSON = fit.Record(r.Closing.JSON) // an earlier release stored records of any size
+	}
 	return r, err
 }
 

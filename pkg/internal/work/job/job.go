@@ -29,7 +29,7 @@ type Job struct {
 	Origin *Origin
 	// PatchSHA256 is empty until the change is known.
 	PatchSHA256 string
-	diffstat    []protocol.FileStat
+	diffstat    report.Diffstat
 }
 
 // NewJudge returns a judge that asks the run's verifier and publishes the job's events.
@@ -65,7 +65,7 @@ func (j *Job) DigestPatch(write func(io.Writer) error) error {
 	if err := write(io.MultiWriter(digest, lines)); err != nil {
 		return err
 	}
-	j.PatchSHA256, j.diffstat = hex.EncodeToString(digest.Sum(nil)), lines.Files
+	j.PatchSHA256, j.diffstat = hex.EncodeToString(digest.Sum(nil)), *lines
 	return nil
 }
 
@@ -85,7 +85,10 @@ func (j *Job) Record(closing protocol.Closing, by *judge.Judge, changed []string
 	record, found := BareRecord(j.ID, closing), by.Evidence()
 	record.Iterations, record.Verdict = j.Iteration, found.Verdict
 	record.Checks, record.Changed = append(record.Checks, found.Checks...), append(record.Changed, changed...)
-	record.Diffstat, record.Warnings = j.diffstat, j.Run.Stream.Warnings()
+	record.Diffstat, record.Warnings = j.diffstat.Files, j.Run.Stream.Warnings()
+	if j.diffstat.Count > len(record.Diffstat) {
+		record.Cut = protocol.Cut{"diffstat": j.diffstat.Count}
+	}
 	models := j.Run.ModelsAsked()
 	models.Verifier = cmp.Or(strings.Join(j.Run.Answered("verifier"), ", "), models.Verifier)
 	record.Evidence = &protocol.Evidence{

@@ -11,10 +11,16 @@ import (
 // maxHeaderBytes holds two quoted paths. Of any other line, only the start matters.
 const maxHeaderBytes = 64 << 10
 
+// maxDiffstatFiles bounds the entries of a diffstat.
+const maxDiffstatFiles = 10_000
+
 // Diffstat counts the lines of a patch that is written to it. The patch is in git's format, without renames.
 type Diffstat struct {
+	// Files has the first of the patch's files, and Count is the number of all.
 	Files []protocol.FileStat
+	Count int
 
+	path   string
 	line   []byte
 	inHunk bool
 }
@@ -33,12 +39,14 @@ func (d *Diffstat) Write(patch []byte) (int, error) {
 func (d *Diffstat) count(line []byte) {
 	if names, found := bytes.CutPrefix(line, []byte("diff --git ")); found {
 		// A file that changed its type has two sections in a row.
-		if path := pathOf(string(names)); len(d.Files) == 0 || d.Files[len(d.Files)-1].Path != path {
-			d.Files = append(d.Files, protocol.FileStat{Path: path})
+		if path := pathOf(string(names)); path != d.path {
+			if d.path, d.Count = path, d.Count+1; d.Count <= maxDiffstatFiles {
+				d.Files = append(d.Files, protocol.FileStat{Path: path})
+			}
 		}
 		d.inHunk = false
 	}
-	if len(d.Files) == 0 {
+	if d.Count == 0 || d.Count > maxDiffstatFiles {
 		return
 	}
 	switch file := &d.Files[len(d.Files)-1]; {

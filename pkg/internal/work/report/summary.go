@@ -178,7 +178,7 @@ func (m *markdown) changes(record protocol.GoalFinished) {
 		m.paragraph("### Changed files\n\nNone.")
 		return
 	}
-	m.paragraph("### Changed files (%d)", len(record.Changed))
+	m.paragraph("### Changed files (%d)", record.Cut.Count("changed", len(record.Changed)))
 	var added, removed int
 	counts := map[string]string{}
 	for _, file := range record.Diffstat {
@@ -187,7 +187,9 @@ func (m *markdown) changes(record protocol.GoalFinished) {
 			counts[file.Path] = "\n  binary"
 		}
 	}
-	if len(counts) > 0 {
+	if record.Cut["diffstat"] > len(counts) {
+		m.paragraph("%s added, %d removed in the first %s.", count(added, "line"), removed, count(len(counts), "file"))
+	} else if len(counts) > 0 {
 		m.paragraph("%s added, %d removed.", count(added, "line"), removed)
 	}
 	items := make([]string, len(record.Changed))
@@ -196,7 +198,7 @@ func (m *markdown) changes(record protocol.GoalFinished) {
 	}
 	m.list(items, filesBytes)
 	if len(record.RolledBack) > 0 {
-		m.paragraph("The rollback put back %s.", count(len(record.RolledBack), "file"))
+		m.paragraph("The rollback put back %s.", count(record.Cut.Count("rolledBack", len(record.RolledBack)), "file"))
 	}
 }
 
