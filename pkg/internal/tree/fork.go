@@ -177,7 +177,7 @@ func (f *forker) open() (*Tree, error) {
 	config.Root, config.Caller.Dir, config.Caller.Env = f.moved(original.Root), f.moved(dir), f.environment()
 	config.Snapshots, config.Policy = original.Snapshots.ForTree(config.Root), f.policy()
 	if !f.options.Linked {
-		if config.Caller.Env, err = separateToolchains(config.Caller.Env, f.toolchains(), f.options.Packages); err != nil {
+		if config.Caller.Env, err = f.separateToolchains(config.Caller.Env); err != nil {
 			return nil, err
 		}
 	}

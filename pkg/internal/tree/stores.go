@@ -167,18 +167,19 @@ func linkAround(from, to string, omit []string) error {
 }
 
 // separateToolchains returns env for a private fork, whose toolchains must take
-// no result and no altered package from the original's. dir is for their files.
-func separateToolchains(env protocol.Env, dir string, packages WrittenPackages) (protocol.Env, error) {
+// no result and no altered package from the original's.
+func (f *forker) separateToolchains(env protocol.Env) (protocol.Env, error) {
+	dir := f.toolchains()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	// Go would repeat the original's test results instead of running the tests.
 	variables := []string{"GOFLAGS=" + strings.TrimSpace(withGoSettings(env).Get("GOFLAGS")+" -count=1")}
-	// Cargo goes by paths and mtimes, so it would take what a fork built for the original's.
-	if filepath.IsAbs(env.Get("CARGO_TARGET_DIR")) {
+	// Cargo compares paths and mtimes, so in a shared folder it would mistake one tree's build for the other's.
+	if target := env.Get("CARGO_TARGET_DIR"); filepath.IsAbs(target) && !locate.Holds(f.copy, f.moved(target)) {
 		variables = append(variables, "CARGO_TARGET_DIR="+filepath.Join(dir, "target"))
 	}
-	for _, s := range packages {
+	for _, s := range f.options.Packages {
 		value := filepath.Join(dir, s.variable)
 		if err := linkAround(s.root, value, s.written); err != nil {
 			return nil, err

@@ -13,9 +13,8 @@ import (
 )
 
 func (s *subject) Doubts(ctx context.Context) []protocol.Doubt {
-	ignored := slices.DeleteFunc(slices.Clone(s.progress.IgnoredWritten), s.proposal.Has)
 	return slices.Concat(
-		judge.NewDoubt(protocol.DoubtIgnoredWritten, "the worker wrote ignored files, which the patch does not carry: %s", ignored),
+		judge.NewDoubt(protocol.DoubtIgnoredWritten, "the worker wrote ignored files, which the patch does not carry: %s", s.ignoredWritten()),
 		judge.NewDoubt(protocol.DoubtProtectedRestored, "protected files were changed, and had to be put back: %s", s.progress.Restored),
 		s.protection.unmatched,
 		s.movedRefs(ctx),

@@ -63,6 +63,7 @@ func (s *subject) State(ctx context.Context) (string, error) {
 	return string(digest.Sum(nil)), err
 }
 
-func (s *subject) BesidePatch() []string {
-	return slices.DeleteFunc(slices.Concat(s.progress.IgnoredWritten, s.packages.Paths()), s.proposal.Has)
+// ignoredWritten returns the ignored files that the worker wrote, except those that git has taken in since.
+func (s *subject) ignoredWritten() []string {
+	return slices.DeleteFunc(slices.Clone(s.progress.IgnoredWritten), s.proposal.Has)
 }

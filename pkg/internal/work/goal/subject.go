@@ -93,12 +93,14 @@ func (s *subject) Rule(commands []string) steering.Rule {
 	return judge.RuleOf(s.tree, commands, judge.SnapshotReader(s.tree, s.Baseline))
 }
 
-func (s *subject) Copies(context.Context) (judge.Copies, error) {
-	forks := judge.Forks{Original: s.tree, Start: s.proposal.Start, End: s.proposal.End, Listing: s.listing, Packages: s.packages}
+func (s *subject) Copies() judge.Copies {
+	forks := judge.Forks{
+		Original: s.tree, Start: s.proposal.Start, End: s.proposal.End, Listing: s.listing, Packages: s.packages, Ignored: s.ignoredWritten(),
+	}
 	if origin := s.progress.Origin; origin != nil {
 		forks.Refs = &origin.Refs
 	}
-	return forks, nil
+	return forks
 }
 
 // settle records the tree and puts the protected files back.

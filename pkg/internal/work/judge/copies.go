@@ -2,22 +2,18 @@ package judge
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
-	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
-	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/junit"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 	"github.com/codepapr/codepapr/protocol"
@@ -30,7 +26,9 @@ type Copies interface {
 	// HadFolder reports whether a folder was there at the start.
 	HadFolder(path string) bool
 	Try(ctx context.Context, c Criteria, v Variant) (Trial, error)
-	// Caveat says what a copy is not kept apart from, if anything.
+	// LeftOut lists what the worker wrote that the checks can see in the tree, and that no copy gets.
+	LeftOut() []string
+	// Caveat says what the checks on a copy can still reach outside it, or is empty.
 	Caveat() string
 }
 
@@ -51,7 +49,8 @@ type Variant struct {
 // A Trial is what became of the checks on a Variant.
 type Trial struct {
 	// Runs holds the results of each run. A setup command that failed stands for a run.
-	Runs [][]protocol.CheckResult
+	Runs        [][]protocol.CheckResult
+	SetupFailed bool
 	// Tests are from the first run's reports. ReportErr says why there are none.
 	Tests     junit.Report
 	ReportErr error
@@ -60,6 +59,15 @@ type Trial struct {
 func (t Trial) failures() []protocol.CheckResult { return failed(t.Runs[len(t.Runs)-1]) }
 
 func (t Trial) passed() bool { return len(failed(slices.Concat(t.Runs...))) == 0 }
+
+// describeFailure says what failed first, in a trial that did not pass.
+func (t Trial) describeFailure() string {
+	first := failed(slices.Concat(t.Runs...))[0]
+	if t.SetupFailed {
+		return fmt.Sprintf("the setup %q %s", oneLine(first.Command), outcome(first))
+	}
+	return describeFailure(first)
+}
 
 // Forks are the Copies of a real tree.
 type Forks struct {
@@ -70,6 +78,8 @@ type Forks struct {
 	Listing *snapshot.Snapshot
 	// Packages are the dependencies that were written since the worker began.
 	Packages tree.WrittenPackages
+	// Ignored are the ignored files that the worker wrote, and that are not in the patch.
+	Ignored []string
 	// Refs are those of the start, or nil for the present ones.
 	Refs *git.Refs
 }
@@ -94,6 +104,9 @@ func SnapshotReader(t *tree.Tree, s *snapshot.Snapshot) steering.Reader {
 	}
 }
 
+// LeftOut implements Copies.
+func (f Forks) LeftOut() []string { return slices.Concat(f.Ignored, f.Packages.Paths()) }
+
 // Caveat implements Copies.
 func (f Forks) Caveat() string { return f.Original.ForkCaveat() }
 
@@ -111,7 +124,7 @@ func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err
 		return trial, err
 	}
 	if failure, err := c.setUp(ctx, fork); failure != nil || err != nil {
-		return Trial{Runs: [][]protocol.CheckResult{failure}, ReportErr: errors.New("the setup failed")}, err
+		return Trial{Runs: [][]protocol.CheckResult{failure}, SetupFailed: true, ReportErr: errors.New("the setup failed")}, err
 	}
 	// After the setup, which may run the project's code, so that only the checks see these.
 	if v.Hidden {
@@ -121,7 +134,7 @@ func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err
 	}
 	readReports := watchReports(fork, c.Strict.TestReports)
 	for len(trial.Runs) < max(v.Runs, 1) && unsteady(trial.Runs) == "" {
-		results, err := c.run(ctx, uncachedShell(fork), nil, func(protocol.CheckResult) {})
+		results, err := c.run(ctx, fork.CheckShell(), nil, func(protocol.CheckResult) {})
 		if err != nil {
 			return trial, err
 		}
@@ -132,7 +145,7 @@ func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err
 	return trial, nil
 }
 
-// dropModes takes from the changed files the permissions that a patch cannot give them. It has only the executable bit.
+// dropModes resets the permissions of the changed files to 644 or 755, since a patch records only the executable bit.
 func (f Forks) dropModes(fork *tree.Tree, paths []string) error {
 	root, err := os.OpenRoot(fork.Root)
 	if err != nil {
@@ -155,25 +168,11 @@ func (f Forks) dropModes(fork *tree.Tree, paths []string) error {
 	return nil
 }
 
-// uncachedShell returns a shell for checks that shares no results with other runs.
-func uncachedShell(fork *tree.Tree) *shell.Shell {
-	config := fork.ShellConfig()
-	config.Checks = true
-	// Go repeats a cached pass unless GODEBUG differs, and ignores the settings that it does not know.
-	env := append(slices.Clone(config.Caller.Env), "GODEBUG="+strings.TrimPrefix(config.Caller.Env.Get("GODEBUG")+",codepapr="+rand.Text(), ","))
-	// Cargo goes by file times, and would take a copy's build for that of the tree's older files.
-	if target := env.Get("CARGO_TARGET_DIR"); filepath.IsAbs(target) && !locate.Holds(config.Root, target) {
-		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(target, "codepapr"))
-	}
-	config.Caller.Env = env
-	return shell.New(config)
-}
-
 // setUp runs the setup commands in turn, and returns the result of one that failed.
 func (c Criteria) setUp(ctx context.Context, fork *tree.Tree) ([]protocol.CheckResult, error) {
 	for _, command := range c.Strict.Setup {
 		setup := Criteria{checks: []check{{command: command}}, checkTimeout: c.checkTimeout}
-		if results, err := setup.run(ctx, uncachedShell(fork), nil, func(protocol.CheckResult) {}); err != nil || !allPassed(results) {
+		if results, err := setup.run(ctx, fork.CheckShell(), nil, func(protocol.CheckResult) {}); err != nil || !allPassed(results) {
 			return results, err
 		}
 	}

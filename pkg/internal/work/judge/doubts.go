@@ -18,7 +18,7 @@ const (
 	maxSteeringBytes = 1 << 20
 )
 
-// NewDoubt returns a doubt about paths, or none if there are none. format gets them, listed.
+// NewDoubt returns one doubt about paths, or nil if there are no paths. The %s in format becomes their list.
 func NewDoubt(kind, format string, paths []string) []protocol.Doubt {
 	if len(paths) == 0 {
 		return nil
@@ -29,20 +29,17 @@ func NewDoubt(kind, format string, paths []string) []protocol.Doubt {
 // Weigh brings the doubts of the evidence up to date with the subject's last look. It runs no check.
 func (j *Judge) Weigh(ctx context.Context) {
 	changes, known := j.Subject.Changes()
-	var steered, incomplete []string
+	var steered []string
 	rule := j.Subject.Rule(j.Criteria.Commands())
 	for _, c := range changes {
 		if role := rule.Role(c.Path, c.Added); role == steering.Runner || !c.Added && (role == steering.Test || role == steering.Manifest) {
 			steered = append(steered, c.Path)
 		}
-		if c.Incomplete {
-			incomplete = append(incomplete, c.Path)
-		}
 	}
 	j.doubts = slices.Concat(
 		NewDoubt(protocol.DoubtTestsChanged, "the change edits tests or files that steer the checks: %s", steered),
 		j.Subject.Doubts(ctx),
-		NewDoubt(protocol.DoubtPatchIncomplete, "the patch cannot carry the change to %s", incomplete),
+		NewDoubt(protocol.DoubtPatchIncomplete, "the patch cannot carry the change to %s", incomplete(changes)),
 	)
 	switch {
 	case len(j.Before) == 0 || !j.judged:
@@ -57,7 +54,17 @@ func (j *Judge) Weigh(ctx context.Context) {
 	}
 }
 
-// isEmpty reports whether the checks themselves made all that changed.
+// incomplete returns the paths whose change the patch cannot carry.
+func incomplete(changes []Change) (paths []string) {
+	for _, c := range changes {
+		if c.Incomplete {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+// isEmpty reports whether nothing changed, apart from files that the checks made.
 func isEmpty(changes []Change) bool {
 	return !slices.ContainsFunc(changes, func(c Change) bool { return !c.ByChecks })
 }

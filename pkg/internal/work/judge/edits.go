@@ -90,7 +90,7 @@ func (q *inquiry) tests(ctx context.Context) (protocol.Proof, error) {
 		return protocol.Proof{}, err
 	}
 	if !trial.passed() {
-		return fails(trial.failures(), "the new code does not pass without the edits to %s: %s; %s", Listed(undone), describeFailure(trial.failures()[0]), allow)
+		return fails(trial.failures(), "the new code does not pass without the edits to %s: %s; %s", Listed(undone), trial.describeFailure(), allow)
 	}
 
 	// Without a change to the code, the clean copy holds these edits alone already.

@@ -133,10 +133,10 @@ func (f *fake) Rule(commands []string) steering.Rule {
 	return steering.NewRule(steering.Checks{Commands: commands, Root: "/ws", Dir: "/ws"}, func(string) []byte { return nil })
 }
 
-func (f *fake) State(context.Context) (string, error)  { return fmt.Sprint(f.files, f.ignored), nil }
-func (f *fake) Copies(context.Context) (Copies, error) { return f, nil }
-func (f *fake) BesidePatch() []string                  { return differing(nil, f.ignored) }
-func (f *fake) Caveat() string                         { return "" }
+func (f *fake) State(context.Context) (string, error) { return fmt.Sprint(f.files, f.ignored), nil }
+func (f *fake) Copies() Copies                        { return f }
+func (f *fake) LeftOut() []string                     { return differing(nil, f.ignored) }
+func (f *fake) Caveat() string                        { return "" }
 
 func (f *fake) HadFolder(string) bool { return true }
 

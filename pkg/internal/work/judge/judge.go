@@ -38,11 +38,10 @@ type Subject interface {
 	// Rule says which of the changed files steer these checks.
 	Rule(commands []string) steering.Rule
 
-	// State is equal for equal files, ignored ones included. Only a strict run calls it and those below.
+	// State returns a key that is equal for equal files, ignored ones included. Only a strict run calls it and Copies.
 	State(ctx context.Context) (string, error)
-	Copies(ctx context.Context) (Copies, error)
-	// BesidePatch lists what the worker has written that the checks can see and the patch does not carry.
-	BesidePatch() []string
+	// Copies returns the copies for the change as of the last look.
+	Copies() Copies
 }
 
 // Verifier is the model that gives verdicts.
@@ -225,10 +224,7 @@ func (j *Judge) checkClaimOnCopies(ctx context.Context) (passed bool, err error)
 	if !j.Criteria.IsClaim {
 		return false, nil
 	}
-	q, err := j.prover.inquire(ctx)
-	if err != nil {
-		return false, err
-	}
+	q := j.prover.inquire()
 	atStart, err := q.atStart(ctx)
 	if err != nil {
 		return false, err

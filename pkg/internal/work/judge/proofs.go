@@ -46,7 +46,8 @@ func fails(checks []protocol.CheckResult, format string, args ...any) (protocol.
 type start struct {
 	results []protocol.CheckResult
 	tests   junit.Report
-	// exact is false where they ran without the setup, or their tests are no longer known.
+	// exact is false if the checks must run again on a copy to be sure: they ran
+	// without the setup, or in an earlier run, whose test reports are not stored.
 	exact bool
 }
 
@@ -58,8 +59,6 @@ type inquiry struct {
 	rule     steering.Rule
 	// start outlives the inquiry.
 	start *start
-	// ignored names what the worker wrote that the patch does not carry.
-	ignored []string
 
 	cleanTrial  *Trial
 	testChanges *protocol.TestChanges
@@ -98,14 +97,8 @@ func (q *inquiry) atStart(ctx context.Context) (*start, error) {
 }
 
 func (q *inquiry) clean(ctx context.Context) (protocol.Proof, error) {
-	var incomplete []string
-	for _, c := range q.changes {
-		if c.Incomplete {
-			incomplete = append(incomplete, c.Path)
-		}
-	}
-	if len(incomplete) > 0 {
-		return fails(nil, "the patch cannot carry the change to %s; --exclude leaves out a file that is not needed", Listed(incomplete))
+	if paths := incomplete(q.changes); len(paths) > 0 {
+		return fails(nil, "the patch cannot carry the change to %s; --exclude leaves out a file that is not needed", Listed(paths))
 	}
 	trial, err := q.onCleanCopy(ctx)
 	switch {
@@ -115,9 +108,9 @@ func (q *inquiry) clean(ctx context.Context) (protocol.Proof, error) {
 		return holds("the checks pass on a copy with only the starting files and the patch%s", q.copies.Caveat())
 	}
 	failures := failed(slices.Concat(trial.Runs...))[:1]
-	message := "on a copy with only the starting files and the patch, " + describeFailure(failures[0])
-	if len(q.ignored) > 0 {
-		message += "; the patch does not carry " + Listed(q.ignored)
+	message := "on a copy with only the starting files and the patch, " + trial.describeFailure()
+	if leftOut := q.copies.LeftOut(); len(leftOut) > 0 {
+		message += "; the patch does not carry " + Listed(leftOut)
 	}
 	if len(q.criteria.Strict.Setup) > 0 {
 		return fails(failures, "%s; whatever else the checks need must come from --setup", message)
@@ -169,5 +162,5 @@ func (q *inquiry) hidden(ctx context.Context) (protocol.Proof, error) {
 		return holds("the checks pass with the held-out files")
 	}
 	// The output stays out of the record, which a later run's model might be shown.
-	return fails(nil, "with the files of --hidden, %s", describeFailure(trial.failures()[0]))
+	return fails(nil, "with the files of --hidden, %s", trial.describeFailure())
 }

@@ -18,7 +18,7 @@ type prover struct {
 	start start
 	// outcomes holds, for each state of the subject's files, the first results of the checks on it.
 	outcomes map[string][]protocol.CheckResult
-	// state is that before the latest run of the checks. inquiry and results are about it.
+	// state is the subject's State before the latest run of the checks. inquiry and results belong to it.
 	state   string
 	inquiry *inquiry
 	results []protocol.Proof
@@ -48,33 +48,25 @@ func (p *prover) observe(results []protocol.CheckResult) {
 	}
 	// Where the worker wrote ignored files, the proof clean finds out whether those are the cause.
 	changes, _ := p.subject.Changes()
-	if allPassed(results) && !allPassed(p.start.results) && isEmpty(changes) && len(p.subject.BesidePatch()) == 0 {
+	if allPassed(results) && !allPassed(p.start.results) && isEmpty(changes) && len(p.subject.Copies().LeftOut()) == 0 {
 		p.record(steadyProof, protocol.Proof{Message: passedUnchanged})
 	}
 }
 
 // inquire returns the inquiry into the change as it is now.
-func (p *prover) inquire(ctx context.Context) (*inquiry, error) {
+func (p *prover) inquire() *inquiry {
 	if p.inquiry == nil {
-		copies, err := p.subject.Copies(ctx)
-		if err != nil {
-			return nil, err
-		}
 		changes, _ := p.subject.Changes()
 		p.inquiry = &inquiry{
-			criteria: p.criteria, copies: copies, changes: changes, rule: p.subject.Rule(p.criteria.Commands()),
-			start: &p.start, ignored: p.subject.BesidePatch(),
+			criteria: p.criteria, copies: p.subject.Copies(), changes: changes, rule: p.subject.Rule(p.criteria.Commands()), start: &p.start,
 		}
 	}
-	return p.inquiry, nil
+	return p.inquiry
 }
 
 // prove tries the wanted ones of list that have no result yet, and reports whether all proofs hold.
 func (p *prover) prove(ctx context.Context, list ...proof) (bool, error) {
-	q, err := p.inquire(ctx)
-	if err != nil {
-		return false, err
-	}
+	q := p.inquire()
 	for _, each := range list {
 		tried := slices.ContainsFunc(p.results, func(result protocol.Proof) bool { return result.Name == each.name })
 		if tried || p.final != nil || each.wanted != nil && !each.wanted(p.criteria.Strict) || !p.isWorthTrying(each) {
@@ -90,8 +82,8 @@ func (p *prover) prove(ctx context.Context, list ...proof) (bool, error) {
 	return firstFailure(p.results) == nil, nil
 }
 
-// isWorthTrying is false after the clean copy has failed: so would every other
-// copy. If it also passed, the proof steady has that to say.
+// isWorthTrying is false once the proof clean has failed, since every other copy would
+// fail too. The exception is steady, if the checks both passed and failed on the clean copy.
 func (p *prover) isWorthTrying(next proof) bool {
 	if len(p.results) == 0 || p.results[0].Passed {
 		return true

@@ -92,9 +92,7 @@ func (s *subject) checkOut(ctx context.Context, entries []git.Entry) (*snapshot.
 	return checkedOut.With(s.history.Latest, submodules), nil
 }
 
-func (s *subject) Copies(context.Context) (judge.Copies, error) { return s.copies, nil }
-
-func (s *subject) BesidePatch() []string { return nil }
+func (s *subject) Copies() judge.Copies { return s.copies }
 
 func (s *subject) State(context.Context) (string, error) {
 	return fmt.Sprint(s.copies.Start.Content(), s.copies.End.Content()), nil
