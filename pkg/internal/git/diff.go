@@ -91,6 +91,18 @@ func (r *Repository) Diff(ctx context.Context, base string, staged bool, skip fu
 	return d, err
 }
 
+// IsDirty reports whether the Diff of base and the work tree has any path. It reads no untracked file.
+func (r *Repository) IsDirty(ctx context.Context, base string, skip func(path string) bool) (bool, error) {
+	paths, err := r.untracked(ctx, r.Root)
+	if err == nil && len(slices.DeleteFunc(paths, skip)) > 0 {
+		return true, nil
+	}
+	if err == nil {
+		paths, err = r.differing(ctx, "--relative", base, "--")
+	}
+	return len(slices.DeleteFunc(paths, skip)) > 0, err
+}
+
 // Added returns, sorted, those of the Paths that the base does not have.
 func (d *Diff) Added(ctx context.Context) ([]string, error) {
 	added, err := d.repo.differing(ctx, append([]string{"--diff-filter=A"}, d.args...)...)

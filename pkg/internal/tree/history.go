@@ -19,7 +19,7 @@ type History struct {
 	tree *Tree
 	// excluded holds absolute paths. A history that was resumed has some that the baseline does not know.
 	excluded []string
-	// proposal is the last that git was asked for.
+	// proposal is the latest one in git's form. It is used again while nothing changes.
 	proposal *Proposal
 }
 

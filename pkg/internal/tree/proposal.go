@@ -25,21 +25,20 @@ type GitStart struct {
 	LocalAttributes string `json:"localAttributes"`
 }
 
-// ReadGitStart describes the tree's repository, whose checked-out commit is head.
-// It returns nil if the tree is in none that is the project's, or if git cannot read it.
-func (t *Tree) ReadGitStart(ctx context.Context, head string) *GitStart {
-	if git.Top(t.Root) != projectTop(t.Root, t.Caller.Env) {
+// ReadGitStart describes the repository of a history that has just begun, whose checked-out
+// commit is head. It returns nil if the repository is not the project's, or if git cannot read it.
+func (h *History) ReadGitStart(ctx context.Context, repo *Repository, head string) *GitStart {
+	t := h.tree
+	if repo.Top != projectTop(t.Root, t.Caller.Env) {
 		return nil
 	}
-	repo, err := t.Repository()
-	if err != nil {
-		return nil
-	}
-	defer repo.Close()
+	fingerprint := git.Fingerprint(repo.Top, t.Caller.Env)
 	submodules, err := repo.Submodules(ctx)
 	if err != nil {
 		return nil
 	}
+	h.proposal = h.plainProposal(h.Baseline)
+	h.proposal.submodules, h.proposal.fingerprint = submodules, fingerprint
 	return &GitStart{Time: time.Now(), Head: head, Submodules: submodules, LocalAttributes: repo.localAttributes()}
 }
 
@@ -64,7 +63,11 @@ type Proposal struct {
 	// onDisk and submodules are what the proposal was made from.
 	onDisk     *snapshot.Snapshot
 	submodules map[string]string
-	differ     *snapshot.Differ
+	// committed are the files that commits have added since the start.
+	committed []string
+	// fingerprint is the git.Fingerprint at which submodules and committed were read.
+	fingerprint uint64
+	differ      *snapshot.Differ
 }
 
 // Proposed is the change to one path, in git's form.
@@ -110,23 +113,33 @@ func propose(c snapshot.Change) Proposed {
 
 func (h *History) proposeInGit(ctx context.Context, start *GitStart) (*Proposal, error) {
 	t := h.tree
-	if git.Top(t.Root) == "" {
+	top := git.Top(t.Root)
+	if top == "" {
 		return nil, fmt.Errorf("the repository of %s is gone", t.Root)
+	}
+	// Git is asked only about what may have changed. The fingerprint does not cover submodules,
+	// whose commits can be moved or published while all else stays.
+	last, fingerprint := h.proposal, git.Fingerprint(top, t.Caller.Env)
+	sameRepository := last != nil && last.fingerprint == fingerprint && len(last.submodules) == 0
+	if sameRepository && last.onDisk.Content() == h.Latest.Content() {
+		return last, nil
 	}
 	repo, err := t.Repository()
 	if err != nil {
 		return nil, err
 	}
 	defer repo.Close()
-	committed, err := repo.AddedSince(ctx, start.Head)
+	var committed []string
+	var submodules map[string]string
+	if sameRepository {
+		committed = last.committed
+	} else if committed, err = repo.AddedSince(ctx, start.Head); err == nil {
+		submodules, err = repo.Submodules(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	revealed, err := t.Snapshots.Reveal(ctx, h.Latest, t.Caller.Env, committed)
-	if err != nil {
-		return nil, err
-	}
-	submodules, err := repo.Submodules(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -135,12 +148,7 @@ func (h *History) proposeInGit(ctx context.Context, start *GitStart) (*Proposal,
 	if old := t.Snapshots.OlderThan(start.Time, files); len(old) > 0 {
 		p.Exposed = slices.DeleteFunc(t.Untracked(old), func(file string) bool { return !p.Has(file) || slices.Contains(committed, file) })
 	}
-	p.submodules, p.differ.SHA256 = submodules, repo.IsSHA256()
-	// Whether a submodule's commit is published can change while the files stay.
-	if last := h.proposal; last != nil && len(submodules)+len(last.submodules) == 0 && last.onDisk.Content() == p.onDisk.Content() {
-		last.Exposed = p.Exposed
-		return last, nil
-	}
+	p.submodules, p.committed, p.fingerprint, p.differ.SHA256 = submodules, committed, fingerprint, repo.IsSHA256()
 	if err := h.proposeSubmodules(ctx, repo, p, start.Submodules); err != nil {
 		return nil, err
 	}

@@ -139,10 +139,8 @@ func (g *Goal) openSubject(ctx context.Context) error {
 		return err
 	}
 	if history.Warn = g.job.Warn; progress.baseline == "" {
-		progress.baseline, progress.Origin = history.Baseline.ID(), g.job.ReadOrigin(ctx)
-		if progress.Origin != nil {
-			progress.Git = t.ReadGitStart(ctx, progress.Origin.Head)
-		}
+		progress.baseline = history.Baseline.ID()
+		progress.Origin, progress.Git = g.job.ReadOrigin(ctx, history)
 	}
 	s := &subject{History: history, tree: t, progress: progress, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
 	if g.spec.Strict != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/tree"
 )
 
 // Origin is the state of the repository when a job began. Its JSON is a stored format.
@@ -18,29 +19,32 @@ type Origin struct {
 }
 
 // ReadOrigin returns nil outside a repository, and where git cannot read it: a job needs none.
-func (j *Job) ReadOrigin(ctx context.Context) *Origin {
+// With a history that has just begun, it also returns that history's GitStart.
+func (j *Job) ReadOrigin(ctx context.Context, history *tree.History) (origin *Origin, start *tree.GitStart) {
 	t := j.Run.Tree
 	if git.Top(t.Root) == "" {
-		return nil
+		return nil, nil
 	}
 	repo, err := t.Repository()
 	if err != nil {
-		return nil
+		return nil, nil
 	}
 	defer repo.Close()
 	refs, err := repo.Refs(ctx)
-	base := refs.Head
+	base, dirty := refs.Head, false
 	if err == nil && base == "" {
 		base, err = repo.Base(ctx, "")
 	}
-	if err != nil {
-		return nil
+	if err == nil {
+		dirty, err = repo.IsDirty(ctx, base, j.IsOwn())
 	}
-	diff, err := repo.Diff(ctx, base, false, j.IsOwn())
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	return &Origin{Refs: refs, Dirty: len(diff.Paths) > 0}
+	if history != nil {
+		start = history.ReadGitStart(ctx, repo, refs.Head)
+	}
+	return &Origin{Refs: refs, Dirty: dirty}, start
 }
 
 // IsOwn returns a test of whether a path is one of OwnFiles or of the state's files, or lies

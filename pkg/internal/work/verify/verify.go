@@ -74,7 +74,8 @@ func (v *Verification) Do(ctx context.Context) (*turn.Ending, error) {
 // openSubject does as little as the run needs: with checks alone, it neither reads the change nor takes a snapshot.
 func (v *Verification) openSubject(ctx context.Context) (err error) {
 	spec, s, t := v.spec, v.subject, v.job.Run.Tree
-	s.original, v.job.Origin = t, v.job.ReadOrigin(ctx)
+	s.original = t
+	v.job.Origin, _ = v.job.ReadOrigin(ctx, nil)
 	needsGit := spec.staged || spec.since != "" || spec.reports.Patch != "" || spec.Strict != nil
 	if needsGit || spec.Verifier || spec.reports != (protocol.Reports{}) {
 		switch s.readsGit = git.Top(t.Root) != ""; {
