@@ -209,25 +209,31 @@ func (f *forker) makeFolder(dir string) error {
 	return copied.MkdirAll(below, 0o777)
 }
 
-// environment makes the caller's variables lead to the fork: those with which git
-// calls a hook and, where the original is out of reach, all that name a path in it.
+// environment makes the caller's variables lead to the fork: those with which git calls a hook
+// and, in a private fork, all that name a path in one of the repository's work trees. A PATH
+// with the main checkout's virtual environment thus finds the one that a setup makes in the fork.
 func (f *forker) environment() protocol.Env {
 	top := f.copy
 	if f.mounted() {
 		top = f.top
 	}
 	hookVariables := map[string]string{"GIT_WORK_TREE": "", "GIT_DIR": ".git", "GIT_INDEX_FILE": ".git/index"}
+	workTrees := slices.DeleteFunc(checkoutsOf(f.top), func(folder string) bool { return folder != f.top && !git.IsTop(folder) })
 	env := slices.Clone(f.original.Caller.Env)
 	for i, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
 		if place, ok := hookVariables[name]; ok {
 			env[i] = name + "=" + filepath.Join(top, place)
-		} else if !f.options.Linked && !f.mounted() && strings.Contains(value, f.top) {
-			paths := filepath.SplitList(value)
-			for j := range paths {
-				paths[j] = f.moved(paths[j])
+			continue
+		}
+		paths := strings.Split(value, string(filepath.ListSeparator))
+		for j, path := range paths {
+			if workTree := holder(workTrees, path); workTree != "" && !f.options.Linked {
+				paths[j] = top + strings.TrimPrefix(path, workTree)
 			}
-			env[i] = name + "=" + strings.Join(paths, string(filepath.ListSeparator))
+		}
+		if moved := strings.Join(paths, string(filepath.ListSeparator)); moved != value {
+			env[i] = name + "=" + moved
 		}
 	}
 	return env

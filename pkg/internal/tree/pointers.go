@@ -21,15 +21,12 @@ const maxPointerBytes = 64 << 10
 // listing, and the programs that checks start, which are absolute paths.
 func (t *Tree) PointsBack(listing *snapshot.Snapshot, programs []string) (pointer, checkout string) {
 	top := projectTop(t.Root, t.Caller.Env)
-	checkouts := append(git.Checkouts(top), top)
-	// One work tree may lie inside another, so the longest path decides.
-	slices.SortFunc(checkouts, func(a, b string) int { return len(b) - len(a) })
+	checkouts := checkoutsOf(top)
 	unreachable := func(target string) string {
-		at := slices.IndexFunc(checkouts, func(folder string) bool { return locate.Holds(folder, target) })
-		if at < 0 || checkouts[at] == top && t.MountsForks() {
-			return ""
+		if checkout := holder(checkouts, target); checkout != top || !t.MountsForks() {
+			return checkout
 		}
-		return checkouts[at]
+		return ""
 	}
 	named := func(text string) string {
 		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, "#!", "\n"), func(c rune) bool { return strings.ContainsRune("\r\n'\"", c) }) {
@@ -71,6 +68,21 @@ func (t *Tree) PointsBack(listing *snapshot.Snapshot, programs []string) (pointe
 		}
 	}
 	return "", ""
+}
+
+// checkoutsOf returns top and the other folders of its repository, longest first, since one may lie inside another.
+func checkoutsOf(top string) []string {
+	return slices.SortedFunc(slices.Values(append(git.Checkouts(top), top)), func(a, b string) int { return len(b) - len(a) })
+}
+
+// holder returns the first of folders that holds path, or "".
+func holder(folders []string, path string) string {
+	for _, folder := range folders {
+		if strings.HasPrefix(path, folder) && locate.Holds(folder, path) {
+			return folder
+		}
+	}
+	return ""
 }
 
 // environmentLines returns the part of a script in which a virtual environment names its own folder.

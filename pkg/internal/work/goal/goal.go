@@ -104,6 +104,9 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 		if err := g.subject.settle(ctx); err != nil {
 			g.job.Warn("the list of changed files may be incomplete: " + err.Error())
 		}
+		if err := g.Save(); err != nil {
+			g.job.Warn("a resumed goal will lack the doubts of the last turn: " + err.Error())
+		}
 	}
 	if g.proposal = g.subject.proposal; g.proposal.Err != nil && len(g.proposal.Changes) > 0 {
 		g.job.Warn("the patch has the files as they are on disk, which may not be what git would commit: " + g.proposal.Err.Error())

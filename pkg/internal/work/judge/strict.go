@@ -93,42 +93,63 @@ func (j *Judge) Preflight(ctx context.Context, t *tree.Tree, listing *snapshot.S
 	if strict == nil {
 		return nil
 	}
-	// Setup may install programs, but only in the tree.
-	pathIsMade := len(strict.Setup) > 0 && slices.ContainsFunc(filepath.SplitList(t.Caller.Env.Get("PATH")), func(folder string) bool {
-		return !filepath.IsAbs(folder) || locate.Holds(t.Root, folder)
-	})
-	checks := t.CheckShell()
-	defer checks.Close()
-	var programs []string
-	for _, command := range j.Criteria.Commands() {
-		for _, name := range steering.Programs(command) {
-			path, err := lookUp(ctx, checks, name)
-			if err != nil {
-				return err
-			}
-			if path == "" && !strings.Contains(name, "/") && !pathIsMade {
-				return usage("the check %.200q needs %s, which is not on the PATH", command, name).
-					WithHint("a check that cannot start proves nothing; install it, or correct the check")
-			}
-			if filepath.IsAbs(path) {
-				programs = append(programs, path)
-			} else if strings.Contains(path, "/") {
-				programs = append(programs, filepath.Join(t.Caller.Dir, path))
-			}
-		}
+	named, onPath, err := j.Criteria.programs(ctx, t)
+	if err != nil {
+		return err
+	}
+	const unreachable = "%s leads to %s, which a private copy cannot reach at the sandbox level %s"
+	// No setup can help a check that names a file in another work tree.
+	if pointer, target := t.PointsBack(listing.Only(nil), named); pointer != "" {
+		return usage(unreachable, pointer, target, t.Policy.Level).
+			WithHint("give this work tree an environment of its own, and have the check use that; --setup can make one in each copy")
 	}
 	if len(strict.Setup) > 0 {
 		return nil
 	}
+	programs := slices.Concat(named, onPath)
 	for _, file := range RuleOf(t, j.Criteria.Commands()).Executed() {
 		programs = append(programs, filepath.Join(t.Root, file))
 	}
-	pointer, target := t.PointsBack(listing, programs)
-	if pointer == "" {
-		return nil
+	if pointer, target := t.PointsBack(listing, programs); pointer != "" {
+		return usage(unreachable, pointer, target, t.Policy.Level).
+			WithHint(`give --setup a command that makes the ignored files in the copy, such as "npm ci" or "uv sync"`)
 	}
-	return usage("%s leads to %s, which a private copy cannot reach at the sandbox level %s", pointer, target, t.Policy.Level).
-		WithHint(`give --setup a command that makes the ignored files in the copy, such as "npm ci" or "uv sync"`)
+	return nil
+}
+
+// programs returns the absolute paths of the programs that the checks are certain to start: those
+// that they name by path, and those found on the PATH. One that is not found is a usage error.
+func (c Criteria) programs(ctx context.Context, t *tree.Tree) (named, onPath []string, _ error) {
+	// Setup may install programs, but only in the tree.
+	pathIsMade := len(c.Strict.Setup) > 0 && slices.ContainsFunc(filepath.SplitList(t.Caller.Env.Get("PATH")), func(folder string) bool {
+		return !filepath.IsAbs(folder) || locate.Holds(t.Root, folder)
+	})
+	absolute := func(path string) string {
+		if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(t.Caller.Dir, path)
+	}
+	checks := t.CheckShell()
+	defer checks.Close()
+	for _, command := range c.Commands() {
+		for _, name := range steering.Programs(command) {
+			if strings.Contains(name, "/") {
+				named = append(named, absolute(name))
+				continue
+			}
+			switch path, err := lookUp(ctx, checks, name); {
+			case err != nil:
+				return nil, nil, err
+			case path == "" && !pathIsMade:
+				return nil, nil, usage("the check %.200q needs %s, which is not on the PATH", command, name).
+					WithHint("a check that cannot start proves nothing; install it, or correct the check")
+			case strings.Contains(path, "/"): // otherwise it is built into the shell
+				onPath = append(onPath, absolute(path))
+			}
+		}
+	}
+	return named, onPath, nil
 }
 
 // lookUp returns what the checks' shell would run for a name, or "".

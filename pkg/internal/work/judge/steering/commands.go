@@ -130,11 +130,15 @@ func unwrap(words []string) []string {
 	return words
 }
 
-// Programs returns the programs that a check is certain to start, by name or by path.
+// Programs returns the programs that a check is certain to start, by name or by path, and the paths of the scripts that it sources.
 func Programs(check string) (programs []string) {
 	for _, c := range parseCalls(check) {
-		if c.certain && c.words[0] != "" {
-			programs = append(programs, c.words[0])
+		switch program := c.words[0]; {
+		case !c.certain || program == "":
+		case (program == "." || program == "source") && len(c.words) > 1 && strings.Contains(c.words[1], "/"):
+			programs = append(programs, c.words[1])
+		default:
+			programs = append(programs, program)
 		}
 	}
 	return programs

@@ -72,7 +72,7 @@ func TestPrograms(t *testing.T) {
 		"go vet && A=1 timeout 5 go test | tee log": "go go tee",
 		"a || b":                         "a",
 		"a; if b; then c; fi":            "a",
-		". venv/bin/activate && pytest":  ".",
+		". venv/bin/activate && pytest":  "venv/bin/activate",
 		"PATH=bin:$PATH tool":            "",
 		"env PATH=bin tool":              "env",
 		"command -v tool && tool; $TOOL": "command",
