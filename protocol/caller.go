@@ -15,6 +15,9 @@ type Caller struct {
 	ChoseDir bool `json:"choseDir,omitempty"`
 	Env      Env  `json:"env"`
 	Umask    int  `json:"umask"`
+	// Limits are those of the runs' commands, checks and servers. Without them
+	// they get the limits that the host was started under.
+	Limits Limits `json:"limits,omitempty"`
 	// OutputFiles are the files that the caller's stdout and stderr go to.
 	// They are kept out of diffs and rollbacks.
 	OutputFiles []string `json:"outputFiles,omitempty"`
@@ -29,6 +32,16 @@ type Identity struct {
 	Groups     string `json:"groups"`
 	Namespaces string `json:"namespaces"`
 	StateDir   string `json:"stateDir"`
+}
+
+// Limits are resource limits, by the names of setrlimit(2) in lower case and
+// without their prefix, such as "fsize" and "nofile". Unknown names are ignored.
+type Limits map[string]Limit
+
+// Limit is one resource's limit, in the unit of setrlimit(2). -1 is unlimited.
+type Limit struct {
+	Soft int64 `json:"soft"`
+	Hard int64 `json:"hard"`
 }
 
 // Env is an environment, as NAME=value entries.

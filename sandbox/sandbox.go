@@ -16,6 +16,8 @@ import (
 	"os"
 	"runtime"
 	"time"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // Command is a program to run. It inherits nothing that is not named here, and
@@ -28,6 +30,9 @@ type Command struct {
 	Dir   string
 	Env   []string
 	Umask int
+	// Limits replace the supervisor's own, as far as its hard limits allow. A hard
+	// limit that one command lowers stays low for the supervisor's later commands.
+	Limits protocol.Limits
 	// Stdin, Stdout and Stderr are handed to the program itself, so no data
 	// passes through the supervisor. Nil is the null device.
 	Stdin, Stdout, Stderr *os.File

@@ -206,7 +206,10 @@ func (s *server) start(req request, streams []uintptr) (*child, outcome) {
 	syscall.Umask(req.Umask)
 	attr := &syscall.ProcAttr{Dir: req.Dir, Env: s.plan.environment(req.Env), Files: streams, Sys: &syscall.SysProcAttr{Setsid: true}}
 	c := &child{exited: make(chan outcome, 1)}
+	// Go runs none of our code between fork and exec, so the child can only inherit its limits.
+	restore := imposeLimits(req.Limits)
 	err = s.forker.do(func() error { return s.family.fork(c, req.Path, append([]string{req.Path}, req.Args...), attr) })
+	restore()
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return nil, outcome{Errno: errno}
 	} else if err != nil {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"os"
 	"syscall"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // The host and its supervisor share a control socket. On it the host writes a
@@ -33,11 +35,12 @@ type readiness struct {
 }
 
 type request struct {
-	Path  string
-	Args  []string
-	Dir   string
-	Env   []string
-	Umask int
+	Path   string
+	Args   []string
+	Dir    string
+	Env    []string
+	Umask  int
+	Limits protocol.Limits
 	// Null marks the streams for which the supervisor opens the null device. The
 	// host's lies on a writable mount, where root could change its mode.
 	Null [3]bool

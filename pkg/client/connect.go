@@ -19,6 +19,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/protocol"
+	"github.com/codepapr/codepapr/sandbox"
 )
 
 // ErrNoHost is the error of Connect under Options.AttachOnly when no host runs.
@@ -83,7 +84,7 @@ func (o Options) resolve() (*target, error) {
 		o.Executable, _ = exec.LookPath("codepapr") // missed only if a host has to be started
 	}
 	t := &target{Options: o, workspace: locate.Find(dir, o.Env)}
-	t.caller = protocol.Caller{Dir: dir, ChoseDir: o.Dir != "", Env: o.Env, Umask: umask(), OutputFiles: o.OutputFiles}
+	t.caller = protocol.Caller{Dir: dir, ChoseDir: o.Dir != "", Env: o.Env, Umask: umask(), Limits: sandbox.OwnLimits(), OutputFiles: o.OutputFiles}
 	if !o.AttachOnly && o.Executable != "" {
 		identity := t.workspace.Identity(o.Executable)
 		t.caller.Identity = &identity

@@ -6,6 +6,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/protocol"
+	"github.com/codepapr/codepapr/sandbox"
 )
 
 // initialize is called with the feed held, so that its reply comes before any call.
@@ -51,8 +52,11 @@ func (c *connection) attach(caller protocol.Caller) (_ protocol.Empty, err error
 	if err != nil {
 		return protocol.Empty{}, err
 	}
+	if caller.Limits == nil {
+		caller.Limits = h.limits
+	}
 	h.update(func() {
-		if err = h.admit(caller.Identity); err != nil {
+		if err = h.admit(caller); err != nil {
 			return
 		}
 		c.caller, h.clients[c] = &caller, true
@@ -65,11 +69,13 @@ func (c *connection) attach(caller protocol.Caller) (_ protocol.Empty, err error
 
 // admit decides whether a caller can be served. An idle host makes way for one
 // that fits better. The caller holds mu.
-func (h *host) admit(theirs *protocol.Identity) error {
+func (h *host) admit(caller protocol.Caller) error {
 	if h.leaving {
 		return errLeaving()
 	}
-	if theirs == nil || *theirs == h.identity {
+	// A service's limits were chosen for it, so only a spawned host makes way for higher ones.
+	theirs, limitsFit := caller.Identity, len(sandbox.AllowLimits(caller.Limits)) == 0 || !h.spawned
+	if theirs == nil || *theirs == h.identity && limitsFit {
 		return nil
 	}
 	if !h.awaitsSpawner && h.folder.Load().Runs == 0 && h.callers() == 0 {
@@ -85,7 +91,7 @@ func (h *host) admit(theirs *protocol.Identity) error {
 	case theirs.Namespaces != h.identity.Namespaces:
 		differs = "runs in another container or namespace"
 	default:
-		return nil // another build of the same protocol
+		return nil // another build of the same protocol, or higher limits, of which each run warns
 	}
 	return protocol.Errorf(protocol.ExitHost, "this workspace's host is busy, and %s", differs).
 		WithHint(`wait for it, or end it with "codepapr host stop"`)

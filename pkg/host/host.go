@@ -14,6 +14,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
+	"github.com/codepapr/codepapr/sandbox"
 )
 
 const (
@@ -30,6 +31,10 @@ type host struct {
 	leases   *leases
 	identity protocol.Identity
 	started  time.Time
+	// limits are those that the process was started under, for callers that bring none.
+	limits protocol.Limits
+	// spawned is set when a client started the host, and could start another.
+	spawned bool
 	// changed wakes serve, to see whether the host should leave.
 	changed chan struct{}
 
@@ -59,9 +64,11 @@ func newHost(config Config) (*host, error) {
 	executable, _ := os.Executable() // without it, the build counts as another
 	h := &host{
 		leases: &leases{byID: map[string]*lease{}}, identity: found.Identity(executable), started: time.Now().UTC(),
+		limits: sandbox.OwnLimits(), spawned: config.Spawned,
 		changed: make(chan struct{}, 1), clients: map[*connection]bool{},
 		idle: defaultIdle, idleFixed: !config.Spawned, lastClient: time.Now(), awaitsSpawner: config.Spawned,
 	}
+	sandbox.LiftLimits()
 	h.folder = &project.Folder{Workspace: found, LogCrashes: config.Spawned, RunEnded: h.wake, Lost: h.abandonFeeds}
 	if h.idleFixed {
 		h.idle, err = idleOf(config.Env, forever)

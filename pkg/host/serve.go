@@ -32,7 +32,8 @@ type Config struct {
 }
 
 // Serve runs the host until ctx ends, a client stops it, or it idles out. It
-// sets the process's umask, and the program must have called sandbox.Main.
+// sets the process's umask and raises its resource limits. The program must have
+// called sandbox.Main.
 func Serve(ctx context.Context, config Config) error {
 	ownProcess(config.Spawned || config.Private)
 	h, err := newHost(config)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"time"
 
@@ -37,7 +38,7 @@ type Launch struct {
 // serves reports whether a browser that was started with l can go on for a caller who would use other.
 func (l Launch) serves(other Launch) bool {
 	return l.Command.Path == other.Command.Path && l.Network == other.Network && l.Born.Equal(other.Born) &&
-		reflect.DeepEqual(l.Policy, other.Policy)
+		maps.Equal(l.Command.Limits, other.Command.Limits) && reflect.DeepEqual(l.Policy, other.Policy)
 }
 
 // Pool keeps the browsers of a workspace's sessions. The zero value is ready, and must be closed. It is

@@ -6,8 +6,10 @@ package turn
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
@@ -150,6 +152,10 @@ func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, nee
 		return nil, err
 	}
 	r.warnings = slices.Concat(settings.Warnings, sandboxWarnings, r.keys.Warnings, modeWarnings)
+	if tooLow := sandbox.AllowLimits(caller.Limits); len(tooLow) > 0 {
+		r.warnings = append(r.warnings, fmt.Sprintf(`commands get lower resource limits than yours (%s), because the host was started `+
+			`under them; after "codepapr host stop" the next one has yours`, strings.Join(tooLow, ", ")))
+	}
 	return r, nil
 }
 

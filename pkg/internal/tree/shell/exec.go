@@ -33,7 +33,10 @@ func (s *Shell) Exec(ctx context.Context, p Program) (exitCode int, stderr strin
 			return 0, "", err
 		}
 	}
-	command := sandbox.Command{Path: path, Args: p.Args, Dir: p.Dir, Umask: s.config.Caller.Umask, Env: Override(s.env, p.Env...)}
+	command := sandbox.Command{
+		Path: path, Args: p.Args, Dir: p.Dir, Umask: s.config.Caller.Umask, Limits: s.config.Caller.Limits,
+		Env: Override(s.env, p.Env...),
+	}
 	if p.Stdin != nil {
 		var feed *os.File
 		if command.Stdin, feed, err = os.Pipe(); err != nil {

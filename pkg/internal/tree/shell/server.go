@@ -24,7 +24,10 @@ func ServerCommand(config Config, argv []string, trusted bool) (sandbox.Command,
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "_" || name == "OLDPWD" || name == "SHLVL" || strings.HasPrefix(name, "CODEPAPR_") && name != protocol.EnvInside
 	})
-	return sandbox.Command{Path: path, Args: argv[1:], Dir: config.Root, Env: append(env, "PWD="+config.Root), Umask: config.Caller.Umask}, nil
+	return sandbox.Command{
+		Path: path, Args: argv[1:], Dir: config.Root, Umask: config.Caller.Umask, Limits: config.Caller.Limits,
+		Env: append(env, "PWD="+config.Root),
+	}, nil
 }
 
 func findProgram(config Config, name string, trusted bool) (string, error) {

@@ -168,7 +168,7 @@ func (s *Shell) prepare(c Command) (sandbox.Command, error) {
 		args[2] = "(set -o pipefail) 2>/dev/null && set -o pipefail; " + c.Script
 	}
 	return sandbox.Command{
-		Path: path, Args: args, Dir: dir, Umask: s.config.Caller.Umask,
+		Path: path, Args: args, Dir: dir, Umask: s.config.Caller.Umask, Limits: s.config.Caller.Limits,
 		Env: append(slices.Clip(s.env), "PWD="+dir),
 	}, nil
 }
