@@ -3,12 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 )
 
 // outcome is how a call ended. fatal ends the run.
@@ -17,8 +16,7 @@ type outcome struct {
 	denied *Denied
 	fatal  error
 	took   time.Duration
-	// fault describes a panic.
-	fault string
+	fault  *panics.Error
 }
 
 // slot is a call's place among calls that run at once.
@@ -60,7 +58,7 @@ func (a *Agent) runBatch(ctx context.Context, calls []model.Call, report func(at
 	for at, s := range slots {
 		close(s.earlierDone)
 		o := <-s.ended
-		if o.fault != "" {
+		if o.fault != nil {
 			defer panic(o.fault) // raised again once all calls have ended, so that the run's owner can recover it
 		}
 		if failure := report(at, o); err == nil && failure != nil {
@@ -73,14 +71,11 @@ func (a *Agent) runBatch(ctx context.Context, calls []model.Call, report func(at
 
 func (a *Agent) attempt(ctx context.Context, call model.Call) (o outcome) {
 	started := time.Now()
-	defer func() {
-		if fault := recover(); fault != nil {
-			o.fatal = errors.New("the tool " + call.Name + " has a bug")
-			o.result, o.fault = Result{Text: o.fatal.Error(), Failed: true}, fmt.Sprintf("%v\n%s", fault, debug.Stack())
-		}
-		o.took = time.Since(started)
-	}()
-	o.result, o.denied, o.fatal = a.runCall(ctx, call)
+	if o.fault = panics.Catch(func() { o.result, o.denied, o.fatal = a.runCall(ctx, call) }); o.fault != nil {
+		o.fatal = errors.New("the tool " + call.Name + " has a bug")
+		o.result = Result{Text: o.fatal.Error(), Failed: true}
+	}
+	o.took = time.Since(started)
 	return o
 }
 

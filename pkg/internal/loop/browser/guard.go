@@ -63,22 +63,22 @@ func (l Launch) permit(ctx context.Context, address *url.URL) error {
 // of a redirect too. It also refuses downloads and closes further windows.
 func (b *browser) guard() error {
 	var challenged sync.Map
-	err := chromedp.ListenBrowser(b.tab, func(event any) {
+	err := chromedp.ListenBrowser(b.tab, b.listener(func(event any) {
 		// A listener must not call the browser itself. Errors are ignored: they mean that the page dropped the request.
 		switch event := event.(type) {
 		case *fetch.EventRequestPaused:
-			go b.judge(event)
+			b.Go(func() { b.judge(event) })
 		case *fetch.EventAuthRequired:
 			_, again := challenged.Swap(event.RequestID, true)
-			go b.authenticate(event, again)
+			b.Go(func() { b.authenticate(event, again) })
 		case *target.EventTargetCreated:
 			if info := event.TargetInfo; info.Type == "page" && info.OpenerID != "" {
-				go func() {
+				b.Go(func() {
 					_, _ = chromedp.CallBrowser(b.tab, target.CloseTarget, target.CloseTargetParams{TargetID: info.TargetID})
-				}()
+				})
 			}
 		}
-	})
+	}))
 	if err == nil {
 		_, err = chromedp.CallBrowser(b.tab, fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(true)})
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"reflect"
 	"time"
@@ -44,6 +45,9 @@ func (l Launch) serves(other Launch) bool {
 // Pool keeps the browsers of a workspace's sessions. The zero value is ready, and must be closed. It is
 // safe for concurrent use, but one session must make one call at a time.
 type Pool struct{ browsers pool.Pool[*browser] }
+
+// LogTo sends panics to log. Call it before the first use.
+func (p *Pool) LogTo(log *slog.Logger) { p.browsers.LogTo(log) }
 
 // Close ends every browser, and returns once they are gone.
 func (p *Pool) Close() { p.browsers.Close() }

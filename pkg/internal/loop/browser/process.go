@@ -79,11 +79,11 @@ func (b *browser) Run() error {
 		return err
 	}
 	defer pipes.Close()
-	go func() {
+	b.Go(func() {
 		if err := b.connect(pipes.Stdout, pipes.Stdin, preferences); err != nil {
 			b.End(fmt.Errorf("the browser cannot be driven: %w", err))
 		}
-	}()
+	})
 	// End before the pipes close, or their reader would end it with a vaguer reason.
 	if exit, err := pipes.Run(b.Life, policy, command, lastWords); err != nil {
 		b.End(fmt.Errorf("the browser cannot be started: %w", err))

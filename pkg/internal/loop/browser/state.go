@@ -51,24 +51,29 @@ func (b *browser) watchPage() error {
 	p := &b.page
 	p.frame, p.pending = cdp.FrameID(chromedp.FromContext(b.tab).Target.TargetID), map[network.RequestID]bool{}
 	messages := chromedp.Console(b.tab)
-	go func() {
+	b.Go(func() {
 		for message, err := range messages {
 			if err == nil {
 				p.log(message)
 			}
 		}
-	}()
-	return chromedp.Listen(b.tab, func(event any) {
+	})
+	return chromedp.Listen(b.tab, b.listener(func(event any) {
 		p.follow(event)
 		switch event := event.(type) {
 		case *inspector.EventTargetCrashed:
 			b.End(errors.New("the page crashed, and the browser was closed"))
 		case *page.EventJavascriptDialogOpening: // it would stop the page
-			go func() {
+			b.Go(func() {
 				_, _ = chromedp.Call(b.tab, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true, PromptText: event.DefaultPrompt})
-			}()
+			})
 		}
-	})
+	}))
+}
+
+// listener guards hear, which chromedp calls on its own goroutine.
+func (b *browser) listener(hear func(event any)) func(any) {
+	return func(event any) { b.Guard(func() { hear(event) }) }
 }
 
 func (p *pageState) follow(event any) {

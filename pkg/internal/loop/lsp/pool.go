@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/pool"
@@ -32,6 +33,9 @@ func (l Launch) key() string {
 // Pool holds the running servers of one workspace. The zero value is ready. It
 // is safe for concurrent use, and must be closed.
 type Pool struct{ servers pool.Pool[*server] }
+
+// LogTo sends panics to log. Call it before the first use.
+func (p *Pool) LogTo(log *slog.Logger) { p.servers.LogTo(log) }
 
 // Close ends every server, and returns once their processes are gone.
 func (p *Pool) Close() { p.servers.Close() }

@@ -29,9 +29,9 @@ func (s *server) Run() error {
 	}
 	streams := &stream{ReadCloser: pipes.Stdout, server: s, unread: make(chan []byte, maxUnread)}
 	s.peer = rpc.NewPeer(rpc.Headed(streams, maxFrameBytes))
-	go streams.feed(pipes.Stdin)
-	go s.listen()
-	go s.initialize()
+	s.Go(func() { streams.feed(pipes.Stdin) })
+	s.Go(s.listen)
+	s.Go(s.initialize)
 	// End before the pipes close, or their reader would end it with a vaguer reason.
 	if exit, err := pipes.Run(s.Life, s.launch.Policy, s.launch.Command, gist); err != nil {
 		s.End(fmt.Errorf("%s cannot be started: %w", s.name, err))

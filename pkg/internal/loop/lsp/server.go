@@ -139,14 +139,14 @@ func (s *server) callOnce(ctx context.Context, method string, params any) (json.
 	}
 	var raw json.RawMessage
 	answered, reply := make(chan error, 1), s.peer.Start(method, params)
-	go func() {
+	s.Go(func() {
 		err := reply(s.Life, &raw)
 		s.pending.Add(-1)
 		// If the connection closed, the server is about to end, and await reports that more precise reason.
 		if !errors.Is(err, rpc.ErrClosed) {
 			answered <- err
 		}
-	}()
+	})
 	failure, err := pool.Await(ctx, s.Life, answered)
 	if err != nil {
 		return nil, err

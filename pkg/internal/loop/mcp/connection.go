@@ -60,6 +60,7 @@ func (c *connection) Run() error {
 
 // serve speaks through t until the connection ends.
 func (c *connection) serve(t transport.Interface) {
+	defer func() { _ = t.Close() }() // nobody is left to tell
 	ctx, cancel := c.startupLimit(context.Background())
 	defer cancel()
 	late := context.AfterFunc(ctx, func() { c.End(context.Cause(ctx)) })
@@ -69,7 +70,6 @@ func (c *connection) serve(t transport.Interface) {
 		close(c.ready)
 	}
 	<-c.Life.Done()
-	_ = t.Close() // nobody is left to tell
 }
 
 func (c *connection) startupLimit(ctx context.Context) (context.Context, context.CancelFunc) {

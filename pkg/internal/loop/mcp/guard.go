@@ -32,8 +32,16 @@ func (c *connection) guard(t transport.Interface) transport.Interface {
 
 func (g guarded) SetRequestHandler(handler transport.RequestHandler) {
 	if t, ok := g.Interface.(transport.BidirectionalInterface); ok {
-		t.SetRequestHandler(handler)
+		t.SetRequestHandler(func(ctx context.Context, request transport.JSONRPCRequest) (response *transport.JSONRPCResponse, err error) {
+			err = transport.ErrTransportClosed // stays after a panic
+			g.c.Guard(func() { response, err = handler(ctx, request) })
+			return response, err
+		})
 	}
+}
+
+func (g guarded) SetNotificationHandler(handler func(mcp.JSONRPCNotification)) {
+	g.Interface.SetNotificationHandler(func(notice mcp.JSONRPCNotification) { g.c.Guard(func() { handler(notice) }) })
 }
 
 func (g guarded) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
@@ -48,8 +56,8 @@ func (g guarded) SendRequest(ctx context.Context, request transport.JSONRPCReque
 	sent := make(chan error, 1)
 	// A write to a server that has stopped reading blocks whatever the context, and stays pending.
 	go func() {
-		var err error
-		response, err = g.Interface.SendRequest(bound, request)
+		err := transport.ErrTransportClosed // stays after a panic
+		c.Guard(func() { response, err = g.Interface.SendRequest(bound, request) })
 		c.pending.Add(-1)
 		sent <- err
 	}()
@@ -95,11 +103,11 @@ func (g guardedHTTP) SendRequest(ctx context.Context, request transport.JSONRPCR
 	if err != nil && ctx.Err() != nil && request.Method == string(mcp.MethodToolsCall) && !g.c.modern() {
 		notice := mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION}
 		notice.Method, notice.Params.AdditionalFields = string(mcp.MethodNotificationCancelled), map[string]any{"requestId": request.ID}
-		go func() {
+		g.c.Go(func() {
 			ctx, cancel := context.WithTimeout(g.c.Life, 5*time.Second)
 			defer cancel()
 			_ = g.SendNotification(ctx, notice) // the call has failed either way
-		}()
+		})
 	}
 	return response, err
 }

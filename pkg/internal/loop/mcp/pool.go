@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"sync"
 
@@ -41,6 +42,9 @@ type Pool struct {
 	// late has, by key, the startup_timeout that a server missed, until it is ready.
 	late sync.Map
 }
+
+// LogTo sends panics to log. Call it before the first use.
+func (p *Pool) LogTo(log *slog.Logger) { p.connections.LogTo(log) }
 
 // Close ends every server, and returns once their processes are gone.
 func (p *Pool) Close() { p.connections.Close() }

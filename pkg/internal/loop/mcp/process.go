@@ -28,7 +28,7 @@ func (c *connection) runProcess() error {
 	}
 	defer pipes.Close()
 	output := &messages{frames: rpc.Lines(pipes.Stdout, maxFrameBytes), end: c.End, drained: make(chan struct{})}
-	go c.serve(transport.NewIO(output, pipes.Stdin, nil))
+	c.Go(func() { c.serve(transport.NewIO(guardedReader{output, c}, pipes.Stdin, nil)) })
 
 	running, kill := context.WithCancel(context.Background())
 	defer kill()
@@ -47,6 +47,18 @@ func (c *connection) runProcess() error {
 	}
 	c.End(err) // before the pipes close, which would give a vaguer reason
 	return nil
+}
+
+// guardedReader is read on a goroutine of the library's. After a panic its input has ended.
+type guardedReader struct {
+	from io.Reader
+	c    *connection
+}
+
+func (r guardedReader) Read(buffer []byte) (n int, err error) {
+	err = io.EOF
+	r.c.Guard(func() { n, err = r.from.Read(buffer) })
+	return n, err
 }
 
 // messages filters a server's output down to JSON-RPC messages, since a JSON log line with an id would be

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 	"github.com/codepapr/codepapr/sandbox"
 )
 
@@ -49,9 +50,19 @@ func (p *Pipes) EndStdout() { _ = p.child.stdout.Close() }
 // Run runs command until it exits or ctx ends, and returns once all its processes
 // are gone. summarize must read stderr up to its first error. exit is a phrase
 // such as "exited with code 1: SUMMARY". An error means that nothing was started.
+// A panic of summarize ends the program, and is raised again in the caller.
 func (p *Pipes) Run(ctx context.Context, policy sandbox.Policy, command sandbox.Command, summarize func(io.Reader) string) (exit string, _ error) {
 	summary := make(chan string, 1)
-	go func() { summary <- summarize(p.stderr) }()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var fault panics.Relay
+	defer fault.Raise()
+	go func() {
+		defer close(summary)
+		if fault.Catch(func() { summary <- summarize(p.stderr) }) {
+			cancel()
+		}
+	}()
 	command.Stdin, command.Stdout, command.Stderr = p.child.stdin, p.child.stdout, p.child.stderr
 	supervisor := sandbox.Supervisor{Policy: policy}
 	code, err := supervisor.Run(ctx, command)

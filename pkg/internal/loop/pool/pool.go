@@ -3,11 +3,15 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 )
 
 var (
@@ -15,6 +19,8 @@ var (
 	ErrClosed = errors.New("the host is stopping")
 	// ErrMissing is the error of a Get that found no member and could not create one.
 	ErrMissing = errors.New("it is not running")
+
+	errBug = errors.New("the server was ended by a bug in codepapr, which is described in host.log; the next call starts a new one")
 )
 
 // Member is embedded in each value that a Pool keeps. The Pool fills it in.
@@ -27,6 +33,7 @@ type Member struct {
 	key   string
 	users atomic.Int32
 	gone  chan struct{}
+	log   *slog.Logger
 }
 
 func (m *Member) member() *Member { return m }
@@ -43,6 +50,18 @@ func (m *Member) Stop(reason error) {
 	<-m.gone
 }
 
+// Guard calls work. A panic in it is logged and ends the member, and nothing else.
+// Use it for code that a library calls on a goroutine of its own.
+func (m *Member) Guard(work func()) {
+	if fault := panics.Catch(work); fault != nil {
+		m.log.Error("a panic in the handling of a server", "stack", fault.Stack, "panic", fault.Value)
+		m.End(errBug)
+	}
+}
+
+// Go calls work on a new goroutine, under Guard.
+func (m *Member) Go(work func()) { go m.Guard(work) }
+
 // Runner is a pointer to a struct that embeds Member.
 type Runner interface {
 	// Run owns the member's processes. It ends them when Life ends, and returns
@@ -54,12 +73,17 @@ type Runner interface {
 // Pool holds members by key. The zero value is ready. It is safe for concurrent
 // use, and must be closed.
 type Pool[T Runner] struct {
+	log *slog.Logger
+
 	mu     sync.Mutex
 	closed bool
 	// members has the most recently used first.
 	members []T
 	running sync.WaitGroup
 }
+
+// LogTo sends the members' panics to log, in place of slog's default. Call it before the first Get.
+func (p *Pool[T]) LogTo(log *slog.Logger) { p.log = log }
 
 // Close ends every member, and returns once their processes are gone.
 func (p *Pool[T]) Close() {
@@ -97,11 +121,11 @@ func (p *Pool[T]) Get(key string, create func() T) (m T, created bool, _ error) 
 
 func (p *Pool[T]) start(key string, runner T) {
 	m := runner.member()
-	m.key, m.gone = key, make(chan struct{})
+	m.key, m.gone, m.log = key, make(chan struct{}), cmp.Or(p.log, slog.Default())
 	m.Life, m.End = context.WithCancelCause(context.Background())
 	p.running.Go(func() {
 		defer close(m.gone)
-		m.End(runner.Run())
+		m.Guard(func() { m.End(runner.Run()) })
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/loop/mcp"
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -30,8 +31,9 @@ type OpenedMCP struct {
 func (l Launcher) OpenMCP(ctx context.Context, pool *mcp.Pool, wanted []config.MCPServer) []OpenedMCP {
 	opened := make([]OpenedMCP, len(wanted))
 	var opening sync.WaitGroup
+	var fault panics.Relay
 	for i, server := range wanted {
-		opening.Go(func() {
+		open := func() {
 			launch, err := l.mcpLaunch(server)
 			if opened[i].Settings = server; err == nil {
 				opened[i].Server, err = pool.Open(ctx, launch)
@@ -39,9 +41,11 @@ func (l Launcher) OpenMCP(ctx context.Context, pool *mcp.Pool, wanted []config.M
 			if err != nil {
 				opened[i].Err = fmt.Errorf("the MCP server %s of %s cannot be used: %.3000s", server.Name, server.Origin, shell.Mask(err.Error(), l.MCPSecrets()))
 			}
-		})
+		}
+		opening.Go(func() { fault.Catch(open) })
 	}
 	opening.Wait()
+	fault.Raise()
 	return opened
 }
 

@@ -4,6 +4,7 @@ package servers
 
 import (
 	"errors"
+	"log/slog"
 	"path/filepath"
 	"slices"
 
@@ -22,6 +23,13 @@ type Pools struct {
 	Language lsp.Pool
 	MCP      mcp.Pool
 	Browsers browser.Pool
+}
+
+// LogTo sends the panics that end a server to log. Call it before the first use.
+func (p *Pools) LogTo(log *slog.Logger) {
+	p.MCP.LogTo(log)
+	p.Language.LogTo(log)
+	p.Browsers.LogTo(log)
 }
 
 // Close ends every server.

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,6 +51,9 @@ func NewRuntime(root, stateDir string, s *store.Store) *Runtime {
 	spills := spill.Folder{Dir: filepath.Join(stateDir, locate.SpillFolder), Store: s}
 	return &Runtime{Root: root, StateDir: stateDir, Store: s, Spills: spills, Models: new(model.Client)}
 }
+
+// LogTo sends the panics that end a server to log. Call it before the first run.
+func (rt *Runtime) LogTo(log *slog.Logger) { rt.pools.LogTo(log) }
 
 // Close ends the servers and connections that were kept between runs.
 func (rt *Runtime) Close() {

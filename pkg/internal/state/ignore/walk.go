@@ -3,18 +3,17 @@ package ignore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 )
 
 // An Entry is a file, link, folder or special file that a walk found.
@@ -69,18 +68,13 @@ func (r *Rules) Walk(ctx context.Context, visit func(*Folder) (enter []Entry, er
 	group.SetLimit(min(2*runtime.GOMAXPROCS(0), 16))
 	w := walker{r, group, visit}
 	outer, _ := r.outerScope()
-	group.Go(func() error { return w.walk(ctx, root, Entry{Name: filepath.Base(r.root)}, outer) })
+	group.Go(func() error { return w.walkCaught(ctx, root, Entry{Name: filepath.Base(r.root)}, outer) })
 	err = group.Wait()
-	if fault, ok := errors.AsType[panicked](err); ok {
-		panic(string(fault))
+	if fault, ok := errors.AsType[*panics.Error](err); ok {
+		panic(fault)
 	}
 	return err
 }
-
-// panicked carries a panic, with its stack, out of a walker's goroutine.
-type panicked string
-
-func (p panicked) Error() string { return string(p) }
 
 type walker struct {
 	rules *Rules
@@ -88,13 +82,16 @@ type walker struct {
 	visit func(*Folder) ([]Entry, error)
 }
 
-func (w walker) walk(ctx context.Context, dir handle, self Entry, s *scope) (err error) {
+// walkCaught returns a panic of walk as its error.
+func (w walker) walkCaught(ctx context.Context, dir handle, self Entry, s *scope) (err error) {
+	if fault := panics.Catch(func() { err = w.walk(ctx, dir, self, s) }); fault != nil {
+		return fault
+	}
+	return err
+}
+
+func (w walker) walk(ctx context.Context, dir handle, self Entry, s *scope) error {
 	defer dir.close()
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = panicked(fmt.Sprintf("%v\n%s", fault, debug.Stack()))
-		}
-	}()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -113,7 +110,7 @@ func (w walker) walk(ctx context.Context, dir handle, self Entry, s *scope) (err
 		child, err := dir.openFolder(entry.Name)
 		if err != nil {
 			_, err = w.visit(&Folder{Path: entry.Path, Err: err})
-		} else if walk := func() error { return w.walk(ctx, child, entry, s) }; !w.group.TryGo(walk) {
+		} else if walk := func() error { return w.walkCaught(ctx, child, entry, s) }; !w.group.TryGo(walk) {
 			err = walk()
 		}
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 )
 
 // Warm starts the store's first snapshot, which copies the whole tree, in the
@@ -21,8 +23,8 @@ func (s *Store) Warm(scope Scope) {
 		}
 		go func() {
 			defer close(done)
-			defer func() { _ = recover() }() // and the same bug, in a run that can fail for it
-			_, _ = s.Baseline(ctx, scope)    // a snapshot that is needed meets the same failure
+			// A snapshot that is needed meets the same failure or bug, in a run that can report it.
+			_ = panics.Catch(func() { _, _ = s.Baseline(ctx, scope) })
 		}()
 	})
 }

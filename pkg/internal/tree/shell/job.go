@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 )
 
 const (
@@ -30,7 +32,7 @@ type Job struct {
 	result Result
 	err    error
 	// fault is a panic of the job's goroutine, which Status raises.
-	fault panicRelay
+	fault panics.Relay
 
 	mu     sync.Mutex
 	unread *output
@@ -62,9 +64,8 @@ func (s *Shell) Start(c Command) (*Job, error) {
 	go func() {
 		defer close(job.ended)
 		defer cancel()
-		defer job.fault.catch()
 		job.err = errors.New("codepapr has a bug") // stays after a panic
-		job.result, job.err = s.execute(ctx, c, command, jobWriter{job})
+		job.fault.Catch(func() { job.result, job.err = s.execute(ctx, c, command, jobWriter{job}) })
 	}()
 	return job, nil
 }
@@ -115,7 +116,7 @@ func (j *Job) hasEnded() bool {
 
 // Status says in a few words that the job is running, or how it ended.
 func (j *Job) Status() string {
-	j.fault.raise()
+	j.fault.Raise()
 	switch {
 	case !j.hasEnded():
 		return "running"

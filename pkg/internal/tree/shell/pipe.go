@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/codepapr/codepapr/pkg/internal/panics"
 )
 
 // linger is how long output may trail the shell's exit, as that of
@@ -26,7 +28,7 @@ type pipe struct {
 	// marked is closed when the mark has come through, ended at end of file.
 	marked, ended chan struct{}
 	// fault is a panic of sink or watch, which drain raises.
-	fault panicRelay
+	fault panics.Relay
 
 	mu   sync.Mutex
 	sink io.Writer
@@ -58,14 +60,16 @@ func openPipe(sink, watch io.Writer) (*pipe, error) {
 	return p, nil
 }
 
-func (p *pipe) Write(data []byte) (int, error) {
-	defer p.fault.catch()
+func (p *pipe) Write(data []byte) (n int, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.watch != nil && len(data) > 0 {
-		_, _ = p.watch.Write(data)
-	}
-	return p.sink.Write(data)
+	p.fault.Catch(func() {
+		if p.watch != nil && len(data) > 0 {
+			_, _ = p.watch.Write(data)
+		}
+		n, err = p.sink.Write(data)
+	})
+	return n, err
 }
 
 // drain returns once the sink has all that was written before the call. The
@@ -83,7 +87,7 @@ func (p *pipe) drain() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.sink, p.watch = io.Discard, nil
-	p.fault.raise()
+	p.fault.Raise()
 }
 
 // copyExceptMark copies until it has read mark, which it leaves out, or until

@@ -85,6 +85,7 @@ func openState(f *Folder) (_ *State, err error) {
 		s.log.Error("recording what an interrupted run changed", "error", err)
 	}
 	s.Runtime = turn.NewRuntime(root, dir, s.Store)
+	s.Runtime.LogTo(s.log)
 	s.Runtime.Snapshots, s.Runtime.Ledger = s.Snapshots, s.Ledger
 	return s, s.closeOpenRuns("the host ended during the run")
 }
