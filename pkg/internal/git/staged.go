@@ -2,7 +2,9 @@ package git
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,6 +35,45 @@ func (r *Repository) Staged(ctx context.Context) ([]Entry, error) {
 // StagedNow returns what the user's own index holds now.
 func (r *Repository) StagedNow(ctx context.Context) ([]Entry, error) {
 	return r.readIndex(ctx, r.userIndex())
+}
+
+// StagedPaths returns the paths, from the top, at which the index differs from a commit.
+// That commit is "" before the first one.
+func (r *Repository) StagedPaths(ctx context.Context, commit string) ([]string, error) {
+	if commit == "" {
+		return r.list(ctx, Command{Args: []string{"ls-files", "-z"}, Dir: r.Top})
+	}
+	return r.list(ctx, Command{Args: []string{"diff-index", "--cached", "--name-only", "-z", commit, "--"}, Dir: r.Top})
+}
+
+// Unstage resets the private index to a commit, except at the paths of keep, which start at the top.
+func (r *Repository) Unstage(ctx context.Context, commit string, keep []string) error {
+	paths, err := r.StagedPaths(ctx, commit)
+	reset := map[string]Entry{}
+	for _, path := range paths {
+		reset[path] = Entry{Mode: "0", ID: r.zeroID(), Path: path} // this removes the path
+	}
+	for _, path := range keep {
+		delete(reset, path)
+	}
+	if err != nil || len(reset) == 0 {
+		return err
+	}
+	var committed []Entry
+	if commit != "" {
+		if committed, err = r.Entries(ctx, commit); err != nil {
+			return err
+		}
+	}
+	committed = slices.DeleteFunc(committed, func(entry Entry) bool { return reset[entry.Path] == Entry{} })
+	return r.addToIndex(ctx, r.privateIndex(), append(slices.Collect(maps.Values(reset)), committed...))
+}
+
+func (r *Repository) zeroID() string {
+	if r.IsSHA256() {
+		return strings.Repeat("00", sha256.Size)
+	}
+	return strings.Repeat("00", sha1Size)
 }
 
 // Entries returns the files of a commit or a tree.

@@ -31,13 +31,22 @@ type ForkOptions struct {
 	WithoutIgnored bool
 	// Packages are left out of the toolchains' stores as the fork sees them.
 	Packages WrittenPackages
-	// Refs, if set, stand in for the repository's present refs.
-	Refs *git.Refs
+	// Checkout, if set, stands in for the repository's present refs and index. Only at
+	// the workspace's paths in Changed does the fork get the present index.
+	Checkout *Checkout
+	Changed  []string
 	// KeepsSecrets keeps long output out of the spill folder, which models can read.
 	KeepsSecrets bool
 	// Linked makes a cheap fork that is not private. It shares the repository, and its ignored
 	// files and submodules are links to the original's, which commands can reach as before.
 	Linked bool
+}
+
+// A Checkout is the state of a repository at an earlier moment.
+type Checkout struct {
+	git.Refs
+	// Staged are the paths, from the top, at which the index differed from the checked-out commit.
+	Staged []string
 }
 
 // Fork returns a copy of the tree with a git repository of its own, if the tree
@@ -156,9 +165,16 @@ func (f *forker) fill(ctx context.Context) error {
 
 func (f *forker) borrowRepository(ctx context.Context) (err error) {
 	var refs git.Refs
-	if f.options.Refs != nil {
-		refs = *f.options.Refs
-	} else if refs, err = f.repo.Refs(ctx); err != nil {
+	if earlier := f.options.Checkout; earlier != nil {
+		keep := slices.Clone(earlier.Staged)
+		for _, path := range f.options.Changed {
+			keep = append(keep, f.repo.FromTop(path))
+		}
+		refs, err = earlier.Refs, f.repo.Unstage(ctx, earlier.Head, keep)
+	} else {
+		refs, err = f.repo.Refs(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if f.options.Linked {

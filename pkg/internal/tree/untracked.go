@@ -31,7 +31,9 @@ func (f *forker) copyListed(ctx context.Context) error {
 	return f.copyFromDisk(ctx, ignore.Live(root, root, f.original.Caller.Env), root, func(found ignore.Entry, stat ignore.Stat) bool {
 		listed := f.options.Listing.At(found.Path)
 		isCheckout := stat.Mode.IsDir() && slices.Contains(others, filepath.Join(root, found.Path))
-		return listed.Unwritten(stat) && !isCheckout && (!listed.Ignored || !f.options.WithoutIgnored)
+		// Python trusts bytecode whose source has the same size and the same mtime to the second, as another version may.
+		isOwnBytecode := found.Name == "__pycache__" && !f.options.Listing.At(path.Dir(found.Path)).Ignored
+		return listed.Unwritten(stat) && !isCheckout && !isOwnBytecode && (!listed.Ignored || !f.options.WithoutIgnored)
 	})
 }
 

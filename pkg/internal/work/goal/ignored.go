@@ -12,7 +12,7 @@ import (
 // maxIgnoredWritten bounds the stored list of ignored files that the worker wrote.
 const maxIgnoredWritten = 1_000
 
-// openListing names the ignored files as they were at the start. Only proofs need that.
+// openListing names the ignored and the staged files as they were at the start. Only proofs need that.
 func (s *subject) openListing(ctx context.Context) (err error) {
 	if s.progress.Listing != "" {
 		if s.listing, err = s.tree.Snapshots.Load(s.progress.Listing); err != nil {
@@ -23,6 +23,15 @@ func (s *subject) openListing(ctx context.Context) (err error) {
 	if s.listing, err = s.List(ctx); err == nil {
 		s.progress.Listing, err = s.tree.Snapshots.Save(ctx, s.listing)
 	}
+	if err != nil || s.progress.Origin == nil {
+		return err
+	}
+	repo, err := s.tree.Repository()
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	s.progress.Staged, err = repo.StagedPaths(ctx, s.progress.Origin.Head)
 	return err
 }
 

@@ -44,6 +44,8 @@ type Progress struct {
 	// Listing names the ignored files at the start of a strict goal. The store
 	// reads this field, to keep the listing from "session gc".
 	Listing snapshot.ID `json:"listing,omitempty"`
+	// Staged holds the paths, from the repository's top, that were staged at the start of a strict goal.
+	Staged []string `json:"staged,omitempty"`
 	// WorkBegan is when the first worker turn of a strict goal began.
 	WorkBegan time.Time `json:"workBegan,omitzero"`
 	// IgnoredWritten holds ignored files that the worker wrote, and Restored the protected ones that were put back.

@@ -98,7 +98,7 @@ func (s *subject) Copies() judge.Copies {
 		Original: s.tree, Start: s.proposal.Start, End: s.proposal.End, Listing: s.listing, Packages: s.packages, Ignored: s.ignoredWritten(),
 	}
 	if origin := s.progress.Origin; origin != nil {
-		forks.Refs = &origin.Refs
+		forks.Checkout = &tree.Checkout{Refs: origin.Refs, Staged: s.progress.Staged}
 	}
 	return forks
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/codepapr/codepapr/pkg/internal/git"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/junit"
@@ -80,8 +79,8 @@ type Forks struct {
 	Packages tree.WrittenPackages
 	// Ignored are the ignored files that the worker wrote, and that are not in the patch.
 	Ignored []string
-	// Refs are those of the start, or nil for the present ones.
-	Refs *git.Refs
+	// Checkout is the repository at the start, or nil for its present state.
+	Checkout *tree.Checkout
 }
 
 // Read implements Copies.
@@ -113,7 +112,7 @@ func (f Forks) Caveat() string { return f.Original.ForkCaveat() }
 // Try implements Copies.
 func (f Forks) Try(ctx context.Context, c Criteria, v Variant) (trial Trial, err error) {
 	fork, err := f.Original.Fork(ctx, tree.ForkOptions{
-		Name: v.Name, Snapshot: f.Start.With(f.End, v.Paths), Refs: f.Refs, Packages: f.Packages,
+		Name: v.Name, Snapshot: f.Start.With(f.End, v.Paths), Checkout: f.Checkout, Changed: v.Paths, Packages: f.Packages,
 		Listing: f.Listing, WithoutIgnored: len(c.Strict.Setup) > 0, KeepsSecrets: v.Hidden,
 	})
 	if err != nil {

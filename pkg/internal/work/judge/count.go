@@ -36,7 +36,7 @@ func (q *inquiry) count(ctx context.Context) (protocol.Proof, error) {
 	case ran == 0:
 		return fails(nil, "the files of --test-report show that no test ran")
 	case atStart.tests == nil:
-		return holds("tests that ran: %d; the start wrote no report to compare with", ran)
+		return holds("tests that ran: %d; the start wrote no readable report to compare with", ran)
 	}
 	return holds("tests that ran: %d; at the start: %d", ran, atStart.tests.Ran())
 }

@@ -2,8 +2,10 @@
 package junit
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"regexp"
@@ -13,6 +15,9 @@ import (
 
 	"golang.org/x/net/html/charset"
 )
+
+// maxBytes bounds one report.
+const maxBytes = 256 << 20
 
 // A Test names a test case. Runners differ in what they call its class.
 type Test struct{ Class, Name string }
@@ -28,8 +33,10 @@ func (o Outcome) ran() int { return o.Passed + o.Failed }
 type Report map[Test]Outcome
 
 type testCase struct {
-	Name    string    `xml:"name,attr"`
-	Class   string    `xml:"classname,attr"`
+	Name  string `xml:"name,attr"`
+	Class string `xml:"classname,attr"`
+	// GoogleTest and CTest say here that a case did not run.
+	Status  string    `xml:"status,attr"`
 	Skipped *struct{} `xml:"skipped"`
 	Failure *struct{} `xml:"failure"`
 	Error   *struct{} `xml:"error"`
@@ -38,7 +45,14 @@ type testCase struct {
 // Read adds the cases of one file. It takes roots out of their names, so that
 // reports from two copies of a project can be compared.
 func (r Report) Read(file io.Reader, roots ...string) error {
-	decoder := xml.NewDecoder(file)
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxBytes {
+		return fmt.Errorf("it is over the limit of %d MiB", maxBytes>>20)
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(withoutControls(data)))
 	decoder.CharsetReader = charset.NewReaderLabel
 	for isJUnit := false; ; {
 		token, err := decoder.Token()
@@ -64,11 +78,25 @@ func (r Report) Read(file io.Reader, roots ...string) error {
 	}
 }
 
+var controlReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#(x0*1?[[:xdigit:]]|0*([12]?\d|3[01]));`) })
+
+// withoutControls replaces control characters with spaces. XML forbids most of them,
+// but runners copy a test's coloured output into the report as it is.
+func withoutControls(data []byte) []byte {
+	for i, c := range data {
+		if c < ' ' && c != '\n' {
+			data[i] = ' '
+		}
+	}
+	return controlReference().ReplaceAllLiteral(data, []byte(" "))
+}
+
 func (r Report) add(c testCase) {
 	test := Test{c.Class, c.Name}
 	outcome := r[test]
 	switch {
-	case c.Skipped != nil: // also a failure that the runner was told to expect
+	// A failure that the runner was told to expect is reported as skipped too.
+	case c.Skipped != nil || slices.Contains([]string{"notrun", "disabled", "skipped"}, strings.ToLower(c.Status)):
 		outcome.Skipped++
 	case c.Failure != nil || c.Error != nil:
 		outcome.Failed++

@@ -25,6 +25,13 @@ func TestRead(t *testing.T) {
 		"another encoding": {
 			"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='caf\xe9'/></testsuite>", Report{{"", "café"}: {Passed: 1}},
 		},
+		"a byte order mark": {"\uFEFF<testsuite><testcase name='a'/></testsuite>", Report{{"", "a"}: {Passed: 1}}},
+		"coloured output": {
+			"<testsuite><testcase name='&#65;'><failure message='&#27;[1m&#x1B;[0m'>\x1b[31mred\x00</failure></testcase></testsuite>", Report{{"", "A"}: {Failed: 1}},
+		},
+		"a status that says skipped": {
+			`<testsuite><testcase name="a" status="notrun"/><testcase name="b" status="run"/></testsuite>`, Report{{"", "a"}: {Skipped: 1}, {"", "b"}: {Passed: 1}},
+		},
 		"counts without cases": {`<testsuite tests="9"/>`, Report{}},
 		"an empty file":        {xml: ""},
 		"other XML":            {xml: `<coverage/>`},
