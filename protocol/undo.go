@@ -14,6 +14,8 @@ type SessionDiffResult struct {
 	Patch []byte `json:"patch"`
 	// Omitted are the changed paths that were too large to keep, or unreadable.
 	Omitted []string `json:"omitted,omitempty"`
+	// SecretsIn are the paths whose patch holds a secret. The patch is exact all the same.
+	SecretsIn []string `json:"secretsIn,omitempty"`
 	// Cursor is set while more follows.
 	Cursor string `json:"cursor,omitempty"`
 }

@@ -26,6 +26,9 @@ func diffSession(p *process, host *client.Client, session protocol.SessionParams
 		for _, path := range piece.Omitted {
 			_, _ = fmt.Fprintf(p.stderr, "codepapr: the patch lacks %q, which was too large to keep or could not be read\n", path)
 		}
+		for _, path := range piece.SecretsIn {
+			_, _ = fmt.Fprintf(p.stderr, "codepapr: the patch of %q holds a secret, which is not masked there\n", path)
+		}
 		params = protocol.SessionDiffParams{SessionParams: protocol.SessionParams{SessionID: piece.SessionID}, Cursor: piece.Cursor}
 	}
 	return nil

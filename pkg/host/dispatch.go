@@ -106,7 +106,7 @@ func (c *connection) dispatch(request *rpc.Request) {
 	case protocol.MethodSessionWait:
 		answerLater(c, request, onState(c, c.waitForSession))
 	case protocol.MethodSessionDiff:
-		answerLater(c, request, onState(c, diffSession))
+		answerLater(c, request, onState(c, c.diffSession))
 	case protocol.MethodSessionUndo:
 		answerLater(c, request, onState(c, c.undoSession))
 	case protocol.MethodSessionRemove:

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/memory"
-	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -28,9 +28,12 @@ func onMemory[Params any](c *connection, act func(memory.Book, Params) (protocol
 
 // memory returns the book, with the warnings of importing a legacy file.
 func (c *connection) memory(s *project.State) (memory.Book, []string) {
-	book := memory.Book{Store: s.Store, Secrets: shell.Secrets{}.Values(c.caller.Env)}
+	book := memory.Book{Store: s.Store, Secrets: c.masker()}
 	return book, book.ImportLegacy(s.Runtime.Root)
 }
+
+// masker knows the secrets of the caller's environment.
+func (c *connection) masker() *secret.Masker { return secret.New(secret.InEnv(c.caller.Env)...) }
 
 func oneMemory(entry protocol.Memory, err error) (protocol.MemoryResult, error) {
 	return protocol.MemoryResult{Entries: []protocol.Memory{entry}}, err

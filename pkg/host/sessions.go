@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/fit"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/work/project"
@@ -103,14 +104,14 @@ func collectSessions(s *project.State, params protocol.SessionGCParams) (func() 
 	return func() (protocol.RemoveResult, error) { return s.Collect(before, params.DryRun) }, nil
 }
 
-func diffSession(s *project.State, params protocol.SessionDiffParams) (func() (protocol.SessionDiffResult, error), error) {
+func (c *connection) diffSession(s *project.State, params protocol.SessionDiffParams) (func() (protocol.SessionDiffResult, error), error) {
 	found, err := s.Find(params.SessionParams)
 	return func() (protocol.SessionDiffResult, error) {
 		defer s.Snapshots.Hold()()
 		result := protocol.SessionDiffResult{SessionID: found.SessionID, Patch: []byte{}}
 		changes, err := s.Ledger.Changes(context.Background(), found.SessionID, "")
 		if err == nil {
-			err = fillPiece(s, &result, changes, params.Cursor)
+			err = fillPiece(s, c.masker(), &result, changes, params.Cursor)
 		}
 		return result, err
 	}, err
@@ -118,7 +119,7 @@ func diffSession(s *project.State, params protocol.SessionDiffParams) (func() (p
 
 // fillPiece goes on from cursor: a checksum of changes, the number of a change,
 // and an offset in the patch of that one.
-func fillPiece(s *project.State, result *protocol.SessionDiffResult, changes []snapshot.Change, cursor string) error {
+func fillPiece(s *project.State, masker *secret.Masker, result *protocol.SessionDiffResult, changes []snapshot.Change, cursor string) error {
 	const cursorFormat = "%x-%d-%d"
 	version := crc32.ChecksumIEEE(fmt.Append(nil, changes))
 	var at, offset uint
@@ -136,6 +137,9 @@ func fillPiece(s *project.State, result *protocol.SessionDiffResult, changes []s
 		omitted, err := s.Snapshots.Patch(&patch, changes[at:at+1])
 		if err != nil {
 			return err
+		}
+		if offset == 0 && len(masker.Find(patch.String())) > 0 {
+			result.SecretsIn = append(result.SecretsIn, changes[at].Path)
 		}
 		patch.Next(int(min(offset, uint(patch.Len()))))
 		piece := patch.Next(patchPiece - len(result.Patch))

@@ -23,7 +23,7 @@ func Confine(root, stateDir string, caller protocol.Caller, settings *config.Set
 		Writable: settings.AddDirs, Readable: settings.AllowRead, Sockets: settings.AllowSockets, NoNetwork: settings.NoNetwork,
 		Caches: toolchainCaches(env), TempParent: tempParent(env),
 		Protected: append(layout.Controls, stateDir, filepath.Join(root, locate.FolderName), filepath.Join(root, ".mcp.json")),
-		Hidden:    slices.Concat(credentials(env), settings.KeyFiles(), databaseFiles(stateDir)),
+		Hidden:    slices.Concat(credentials(env), settings.KeyFiles(), sessionRecords(stateDir)),
 		Services:  services(env),
 	}
 	if isConfinedAlready(policy, env) {
@@ -95,8 +95,11 @@ func tempParent(env protocol.Env) string {
 	return "/tmp"
 }
 
-// databaseFiles hold what was said in every session, which commands must not read.
-func databaseFiles(stateDir string) []string {
-	database := filepath.Join(stateDir, locate.DatabaseName)
-	return []string{database, database + "-wal", database + "-shm"}
+// sessionRecords hold what was said in every session, which commands must not read.
+func sessionRecords(stateDir string) (paths []string) {
+	const database = locate.DatabaseName
+	for _, name := range []string{database, database + "-wal", database + "-shm", protocol.TerminalFolder, locate.LogName} {
+		paths = append(paths, filepath.Join(stateDir, name))
+	}
+	return paths
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
@@ -24,6 +25,7 @@ type Config struct {
 	Caller    protocol.Caller
 	Policy    sandbox.Policy
 	Secrets   shell.Secrets
+	Masker    *secret.Masker
 	Snapshots *snapshot.Store
 }
 
@@ -49,7 +51,7 @@ func Open(config Config) (*Tree, error) {
 	policy := t.Policy
 	files.Confine(workspace.Limits{Writable: policy.Writable, Readable: policy.Readable, Hidden: policy.Hidden, ReadOnly: policy.Protected})
 	t.Files = files
-	t.commands = shell.Config{Root: t.Root, Caller: t.Caller, SpillDir: t.SpillDir(), Policy: t.Policy, Secrets: t.Secrets}
+	t.commands = shell.Config{Root: t.Root, Caller: t.Caller, SpillDir: t.SpillDir(), Policy: t.Policy, Secrets: t.Secrets, Masker: t.Masker}
 	return t, nil
 }
 
@@ -76,6 +78,3 @@ func (t *Tree) ShellConfig() shell.Config { return t.commands }
 
 // SpillDir returns the absolute path of the locate.SpillFolder.
 func (t *Tree) SpillDir() string { return filepath.Join(t.StateDir, locate.SpillFolder) }
-
-// Mask hides the secrets that a command may have left in a file.
-func (t *Tree) Mask(text string) string { return t.Secrets.MaskFileText(t.Caller.Env, text) }

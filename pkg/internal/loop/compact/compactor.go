@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -31,6 +32,8 @@ type Compactor struct {
 	Model       model.Model
 	ModelWindow int
 	Publish     func(protocol.Payload)
+	// Masker masks the summaries.
+	Masker *secret.Masker
 	// Carry, if set, returns what must outlive a checkpoint word for word.
 	Carry func() (string, error)
 	// Bootstrap, if set, renews the bootstrap with each checkpoint.

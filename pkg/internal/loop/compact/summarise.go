@@ -49,7 +49,7 @@ func (c *Compactor) summarise(ctx context.Context, rows []store.Message) (string
 		if text == "" || reply.Stop == model.StopRefused {
 			return "", &model.Error{Kind: model.KindRejected, Message: "the compactor gave no summary", Hint: "name another model with --fast-model"}
 		}
-		summary, rows = clipTokens(text, limit), rows[taken:]
+		summary, rows = clipTokens(c.Masker.Text(text), limit), rows[taken:]
 	}
 	return summary, nil
 }

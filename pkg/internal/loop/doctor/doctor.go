@@ -89,7 +89,7 @@ func required(topic, name, detail string, err error) protocol.Finding {
 // optional is the finding for something that a run can do without, so that err is only a warning.
 func optional(t *tree.Tree, topic, name, detail string, err error) protocol.Finding {
 	if err != nil {
-		return protocol.Finding{Topic: topic, Name: name, Status: protocol.FindingWarning, Detail: t.Mask(err.Error())}
+		return protocol.Finding{Topic: topic, Name: name, Status: protocol.FindingWarning, Detail: t.Masker.Text(err.Error())}
 	}
 	return required(topic, name, detail, nil)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -105,7 +106,7 @@ func shown(address *url.URL) string {
 // quote makes a server's words fit for an error: no secret, one short line, and
 // nothing that a terminal would act on.
 func (r *remote) quote(text string) string {
-	text = mask(text, r.secrets(), minSecretBytes)
+	text = strings.ReplaceAll(secret.New(atLeast(minSecretBytes, r.secrets())...).Text(text), secret.Mask, "[secret]")
 	words := strings.FieldsFunc(text, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) })
 	line := []rune(strings.TrimRight(strings.Join(words, " "), "."))
 	if len(line) > maxQuotedRunes {

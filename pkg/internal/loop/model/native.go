@@ -60,6 +60,19 @@ func assemble(parts []part, wire, model string) Message {
 	return message
 }
 
+// withText fits parts to a text that has changed: the first that had text gets all of it.
+func withText(parts []part, textBytes int) (fitted []part) {
+	for _, p := range parts {
+		if p.TextBytes > 0 {
+			if p.TextBytes, textBytes = textBytes, 0; p.TextBytes == 0 {
+				continue
+			}
+		}
+		fitted = append(fitted, p)
+	}
+	return fitted
+}
+
 // arrange undoes assemble. Where parts do not account for the message, as when
 // there are none, it returns the text and then the calls.
 func arrange(message Message, parts []part) []part {

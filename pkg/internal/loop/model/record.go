@@ -10,12 +10,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/protocol"
 )
 
 // Recorder writes replies as a script, each as soon as it is complete, so that
 // a killed run leaves a usable file. It is safe for concurrent use.
 type Recorder struct {
+	masker *secret.Masker
+
 	mu   sync.Mutex
 	file *os.File
 	// err is the first failure to write; nothing is written after it.
@@ -24,7 +27,7 @@ type Recorder struct {
 
 // Record creates or empties the file at path. A new file gets the mode that
 // umask allows. The error is a *protocol.Error.
-func Record(path string, umask int) (*Recorder, error) {
+func Record(path string, umask int, masker *secret.Masker) (*Recorder, error) {
 	existing, err := os.Stat(path)
 	if err == nil && !existing.Mode().IsRegular() {
 		return nil, usageError("cannot record to %s, which is not a regular file", path)
@@ -37,7 +40,7 @@ func Record(path string, umask int) (*Recorder, error) {
 		// A file system without modes can still take the recording.
 		_ = file.Chmod(0o666 &^ fs.FileMode(umask))
 	}
-	return &Recorder{file: file}, nil
+	return &Recorder{masker: masker, file: file}, nil
 }
 
 // Wrap returns a Model that answers as m does and records what it answers.
@@ -56,10 +59,11 @@ func (r *Recorder) Close() error {
 
 func (r *Recorder) write(line scriptLine, from Model) {
 	data, err := protocol.Marshal(line)
-	data = append(data, '\n')
+	masker := r.masker
 	if server, ok := from.(*remote); ok {
-		data = []byte(mask(string(data), server.credentials(), minRecordedSecretBytes))
+		masker = masker.With(atLeast(minRecordedSecretBytes, server.credentials())...)
 	}
+	data = append(masker.JSON(data), '\n')
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.err = cmp.Or(r.err, err); r.err == nil {

@@ -75,7 +75,7 @@ func TestRecordingReplaysTheSameRun(t *testing.T) {
 		return log.String()
 	}
 	path := filepath.Join(t.TempDir(), "run.jsonl")
-	recorder, err := Record(path, 0o027)
+	recorder, err := Record(path, 0o027, nil)
 	must(t, err)
 	live := run(recorder.Wrap(open(t, endpointAt(server.URL(), 1))))
 	must(t, recorder.Close())
@@ -94,7 +94,7 @@ func TestRecordingReplaysTheSameRun(t *testing.T) {
 
 func TestRecordNeedsAFile(t *testing.T) {
 	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "missing", "run.jsonl")} {
-		_, err := Record(path, 0)
+		_, err := Record(path, 0, nil)
 		contains(t, usageMessage(t, err), path)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 )
 
 // A short key is a placeholder for a server that needs none, and masking it would mangle ordinary words.
@@ -91,13 +92,30 @@ func withoutScheme(value string) string {
 	return value
 }
 
-func mask(text string, secrets []string, minBytes int) string {
-	// One secret may be a part of another.
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range secrets {
-		if len(secret) >= minBytes {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
+// atLeast leaves out the values that are shorter than minBytes.
+func atLeast(minBytes int, values []string) []string {
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < minBytes })
+}
+
+// Masked returns a reply's message without secrets. Reasoning that its provider
+// has signed or encrypted is kept as it is, since it would be refused otherwise.
+func (m Message) Masked(masker *secret.Masker) Message {
+	content := m.Content
+	m.Content, m.Calls = masker.Text(content), slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		m.Calls[i].Input = masker.JSON(call.Input)
 	}
-	return text
+	if m.Native == nil {
+		return m
+	}
+	native := *m.Native
+	if !containsAny(string(native.Data), `"signature"`, `_signature"`, "encrypted", "redacted_thinking") {
+		native.Data = masker.JSON(native.Data)
+	}
+	m.Native = &native
+	var parts []part
+	if m.Content != content && json.Unmarshal(native.Data, &parts) == nil {
+		m.Native = newNative(native.Wire, native.Model, withText(parts, len(m.Content)))
+	}
+	return m
 }

@@ -39,7 +39,7 @@ func (l Launcher) OpenMCP(ctx context.Context, pool *mcp.Pool, wanted []config.M
 				opened[i].Server, err = pool.Open(ctx, launch)
 			}
 			if err != nil {
-				opened[i].Err = fmt.Errorf("the MCP server %s of %s cannot be used: %.3000s", server.Name, server.Origin, shell.Mask(err.Error(), l.MCPSecrets()))
+				opened[i].Err = fmt.Errorf("the MCP server %s of %s cannot be used: %.3000s", server.Name, server.Origin, l.Tree.Masker.Text(err.Error()))
 			}
 		}
 		opening.Go(func() { fault.Catch(open) })
@@ -90,20 +90,4 @@ func mcpInherits(name string) bool {
 		}
 	}
 	return false
-}
-
-// MCPSecrets returns the values to mask in what MCP servers say: the caller's
-// secrets, and those that the settings hand to servers.
-func (l Launcher) MCPSecrets() []string {
-	env := slices.Clone(l.Tree.Caller.Env)
-	for _, server := range l.Settings.MCPServers {
-		env = append(env, server.Env...)
-		for name, value := range server.Headers {
-			if strings.EqualFold(name, "Authorization") {
-				name, value = "TOKEN", value[strings.LastIndex(value, " ")+1:]
-			}
-			env = append(env, name+"="+value)
-		}
-	}
-	return l.Tree.Secrets.Values(env)
 }

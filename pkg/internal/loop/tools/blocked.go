@@ -21,7 +21,7 @@ type blockedArgs struct {
 // after it had read that request, sets *reason and ends the agent.
 func Blocked(reason *string) Tool {
 	var askedIn any
-	s := spec{name: "blocked", description: blockedDescription, readOnly: true, alone: true, traits: Traits{WorkerOnly: true}}
+	s := spec{name: "blocked", description: blockedDescription, readOnly: true, alone: true, traits: Traits{WorkerOnly: true, KeepsInput: true}}
 	return define(s, func(ctx context.Context, args blockedArgs) (agent.Result, error) {
 		given := strings.TrimSpace(args.Reason)
 		if given == "" {

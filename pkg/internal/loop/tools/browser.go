@@ -23,8 +23,6 @@ var browserDescription string
 type WebAccess struct {
 	Client  web.Client
 	Browser *browser.Client
-	// Mask hides the caller's secrets in a text.
-	Mask func(string) string
 	// LookOnly refuses click and type, which can change what a site holds.
 	LookOnly bool
 }

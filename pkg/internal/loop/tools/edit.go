@@ -3,9 +3,12 @@ package tools
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 )
 
@@ -26,7 +29,7 @@ func Edit(env *Env) Tool {
 	return define(s, func(_ context.Context, args editArgs) (agent.Result, error) {
 		var report string
 		err := env.Files.Update(func(batch *workspace.Batch) (err error) {
-			report, err = args.apply(batch)
+			report, err = args.apply(batch, env.Masker)
 			return err
 		})
 		if err != nil {
@@ -37,14 +40,14 @@ func Edit(env *Env) Tool {
 }
 
 // apply makes the edit in batch, and says what it did.
-func (e editArgs) apply(batch *workspace.Batch) (string, error) {
+func (e editArgs) apply(batch *workspace.Batch, masker *secret.Masker) (string, error) {
 	draft, err := batch.Draft(e.Path)
 	if err != nil {
 		return "", err
 	}
 	done, err := replace(draft.Text, e.OldString, e.NewString, e.ReplaceAll)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", e.Path, err)
+		return "", fmt.Errorf("%s: %w", e.Path, e.explain(err, draft.Text, masker))
 	}
 	draft.Text = done.text
 	report := fmt.Sprintf("Edited %s at line %d", e.Path, done.line)
@@ -55,4 +58,19 @@ func (e editArgs) apply(batch *workspace.Batch) (string, error) {
 		report += " (old_string differed in white space; the file's indentation was kept)"
 	}
 	return report, nil
+}
+
+// explain restates the failure of an edit for a model that has seen the file masked.
+func (e editArgs) explain(failure error, file string, masker *secret.Masker) error {
+	seen := masker.Text(file)
+	if seen == file {
+		return failure
+	}
+	if _, err := replace(seen, e.OldString, e.NewString, e.ReplaceAll); err != nil {
+		return err // it quotes no part of a secret
+	}
+	if !strings.Contains(e.OldString, secret.Mask) {
+		return failure
+	}
+	return errors.New(secret.Mask + " in old_string stands for a secret, which the file has in its place; edit only the text before or after it")
 }

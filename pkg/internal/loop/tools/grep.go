@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/ignore"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 )
@@ -41,7 +42,7 @@ func Grep(env *Env) Tool {
 		if err != nil {
 			return agent.Result{}, err
 		}
-		g := &grepRun{matcher: matcher, found: findings{limit: maxGrepLines}}
+		g := &grepRun{matcher: matcher, masker: env.Masker, found: findings{limit: maxGrepLines}}
 		g.buffers.New = func() any { return &grepBuffers{chunk: make([]byte, grepChunk)} }
 		root, err := openSearchRoot(env, args.Path)
 		if _, outside := errors.AsType[*workspace.Refusal](err); outside || errors.Is(err, errNotFolder) {
@@ -69,6 +70,7 @@ func Grep(env *Env) Tool {
 }
 
 type grepRun struct {
+	masker  *secret.Masker
 	matcher *lineMatcher
 	found   findings
 	buffers sync.Pool
@@ -154,7 +156,10 @@ func (g *grepRun) excerpt(line []byte) string {
 	if len(line) <= grepLineWidth {
 		return strings.ToValidUTF8(string(line), "\uFFFD")
 	}
-	start := max(0, g.matcher.regexp.FindIndex(line)[0]-grepLineWidth/3)
-	part := strings.ToValidUTF8(string(line[start:min(len(line), start+grepLineWidth)]), "")
+	// The line is masked before it is cut, which moves the match.
+	at := len(g.masker.Text(string(line[:g.matcher.regexp.FindIndex(line)[0]])))
+	masked := g.masker.Text(string(line))
+	start := max(0, min(at, len(masked))-grepLineWidth/3)
+	part := strings.ToValidUTF8(masked[start:min(len(masked), start+grepLineWidth)], "")
 	return fmt.Sprintf("%s [cut from a line of %d bytes]", part, len(line))
 }

@@ -62,8 +62,8 @@ func LSP(env *Env) Tool {
 		if _, denied := errors.AsType[*agent.Denied](err); err == nil || refused || denied {
 			return agent.Result{Text: text}, err
 		}
-		// The error may quote a file, so it goes into the result's text, where secrets are masked.
-		return agent.Result{Text: withLastLine(text, shorten(err.Error(), maxPassage)), Failed: true}, nil
+		// The error may quote a long passage of a file.
+		return agent.Result{Text: withLastLine(text, shorten(env.Masker.Text(err.Error()), maxPassage)), Failed: true}, nil
 	})
 }
 

@@ -35,7 +35,7 @@ func Patch(env *Env) Tool {
 		var reports []string
 		err := env.Files.Update(func(batch *workspace.Batch) error {
 			for i, edit := range args.Edits {
-				report, err := edit.apply(batch)
+				report, err := edit.apply(batch, env.Masker)
 				if err != nil {
 					return fmt.Errorf("edit %d of %d failed, so no file was changed: %w", i+1, len(args.Edits), err)
 				}

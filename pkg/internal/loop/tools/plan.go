@@ -16,7 +16,7 @@ type planArgs struct {
 
 // Plan returns the tool with which the planner ends. It sets *steps.
 func Plan(steps *[]string) Tool {
-	s := spec{name: "plan", description: planDescription, readOnly: true, alone: true}
+	s := spec{name: "plan", description: planDescription, readOnly: true, alone: true, traits: Traits{KeepsInput: true}}
 	return define(s, func(_ context.Context, args planArgs) (agent.Result, error) {
 		*steps = args.Steps
 		return agent.Result{Text: "Plan taken.", Final: true}, nil

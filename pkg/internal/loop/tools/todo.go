@@ -49,7 +49,7 @@ func (i *todoItem) UnmarshalJSON(data []byte) error {
 // Todo returns the tool with which the worker keeps its session's list.
 func Todo(env *Env) Tool {
 	s := spec{name: "todo", description: todoDescription, readOnly: true, alone: true}
-	s.traits = Traits{NoWorkspace: true, WorkerOnly: true}
+	s.traits = Traits{NoWorkspace: true, WorkerOnly: true, KeepsInput: true}
 	return define(s, func(_ context.Context, args todoArgs) (agent.Result, error) {
 		var todos []store.Todo
 		size, done := 0, 0

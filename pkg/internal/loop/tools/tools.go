@@ -12,6 +12,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
@@ -27,6 +28,8 @@ type Env struct {
 	Shell *shell.Shell
 	// Vars is the caller's environment.
 	Vars protocol.Env
+	// Masker is for the tools that cut text, which must be masked first, or overwrite it.
+	Masker *secret.Masker
 	// Memory serves the memory tool.
 	Memory MemoryAccess
 	// Code serves the lsp tool.

@@ -41,8 +41,8 @@ type Traits struct {
 	// CallWrites, if set, picks the calls that change anything.
 	CallWrites func(input json.RawMessage) bool
 
-	// Secrets are masked in the tool's results, in addition to the tree's.
-	Secrets []string
+	// KeepsInput marks a tool whose input is stored or reported. It gets that input masked.
+	KeepsInput bool
 	// Shorten, if set, bounds a result. It runs after masking, so that a cut
 	// cannot leave half of a secret behind.
 	Shorten func(text string) string

@@ -19,7 +19,7 @@ type verdictArgs struct {
 // Verdict returns the tool with which the verifier ends. It sets *verdict. If
 // one reply calls it several times, the first "not met" is the verdict.
 func Verdict(verdict **protocol.Verdict) Tool {
-	s := spec{name: "verdict", description: verdictDescription, readOnly: true, alone: true}
+	s := spec{name: "verdict", description: verdictDescription, readOnly: true, alone: true, traits: Traits{KeepsInput: true}}
 	return define(s, func(_ context.Context, args verdictArgs) (agent.Result, error) {
 		if *verdict == nil || (*verdict).Met {
 			*verdict = &protocol.Verdict{Met: args.Met, Reason: args.Reason}

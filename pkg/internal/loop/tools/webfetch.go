@@ -44,7 +44,7 @@ func WebFetch(env *Env) Tool {
 			return result, err
 		}
 		// Masked whole, so that an offset cannot cut a secret in two.
-		text := env.Web.Mask(page.Text)
+		text := env.Masker.Text(page.Text)
 		if args.Offset < 0 || args.Offset > len(text) {
 			return result, fmt.Errorf("offset must be from 0 to %d", len(text))
 		}

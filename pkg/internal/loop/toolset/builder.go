@@ -41,7 +41,6 @@ type mcpConnections struct {
 	mu        sync.Mutex
 	connected bool
 	servers   []*mcp.Server
-	secrets   []string
 }
 
 func (b *Builder) launcher(t *tree.Tree) servers.Launcher {
@@ -54,10 +53,10 @@ func (b *Builder) launcher(t *tree.Tree) servers.Launcher {
 func (b *Builder) Env(t *tree.Tree, sessionID string) tools.Env {
 	readOnly := b.Settings.Mode != protocol.ModeAgent
 	env := tools.Env{
-		Files: t.Files, Vars: t.Caller.Env,
+		Files: t.Files, Vars: t.Caller.Env, Masker: t.Masker,
 		Memory:   tools.MemoryAccess{Book: b.Memory, SearchOnly: readOnly},
 		Code:     tools.CodeAccess{NoRename: readOnly},
-		Web:      tools.WebAccess{Client: web.Client{Web: b.Settings.Web}, Browser: b.browser(t, sessionID), Mask: t.Mask, LookOnly: readOnly},
+		Web:      tools.WebAccess{Client: web.Client{Web: b.Settings.Web}, Browser: b.browser(t, sessionID), LookOnly: readOnly},
 		SetTodos: func(todos []store.Todo) error { return b.Store.SetTodos(sessionID, todos) },
 	}
 	if b.AllowsBuiltIn(tools.LSPName) {
@@ -92,7 +91,7 @@ func (b *Builder) Tools(t *tree.Tree, env *tools.Env, extra ...tools.Tool) Set {
 	all := slices.Concat(tools.BuiltIn(env), clientSet(b.ClientTools, b.CallClient), b.mcp.tools(t, env))
 	set := all.Where(b.Allows)
 	// The names of extra are not reserved, so a client's tool of the same name keeps its place.
-	return append(set, Set(extra).Where(func(tool tools.Tool) bool { return !set.Has(tool.Name) })...).masked(t.Mask)
+	return append(set, Set(extra).Where(func(tool tools.Tool) bool { return !set.Has(tool.Name) })...).masked(t.Masker)
 }
 
 // ConnectMCP opens the MCP servers whose tools the run may be offered, unless
@@ -123,7 +122,7 @@ func (b *Builder) ConnectMCP(ctx context.Context, t *tree.Tree) error {
 		}
 		working = append(working, server.Server)
 	}
-	b.mcp.connected, b.mcp.servers, b.mcp.secrets = true, working, b.launcher(t).MCPSecrets()
+	b.mcp.connected, b.mcp.servers = true, working
 	others := slices.Concat(clientSet(b.ClientTools, nil), b.mcp.tools(t, nil))
 	return b.checkMCPNames(others, len(working) < len(wanted), b.Warn)
 }
@@ -141,7 +140,7 @@ func (c *mcpConnections) tools(t *tree.Tree, env *tools.Env) (set Set) {
 	if holders := slices.DeleteFunc(slices.Clone(c.servers), func(s *mcp.Server) bool { return !s.HasResources() }); len(holders) > 0 {
 		served = append(served, mcp.Resources(holders))
 	}
-	traits := tools.Traits{Unconfined: true, Secrets: c.secrets, Shorten: func(text string) string { return shell.Bounded(text, t.SpillDir()) }}
+	traits := tools.Traits{Unconfined: true, Shorten: func(text string) string { return shell.Bounded(text, t.SpillDir()) }}
 	for _, tool := range served {
 		set = append(set, tools.Tool{Tool: tool, Traits: traits})
 	}

@@ -1,19 +1,22 @@
 // Package toolset decides which tools an agent is offered, from the built-in
-// ones, the client's and those of MCP servers, and masks secrets in their results.
+// ones, the client's and those of MCP servers.
 package toolset
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
-	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 )
 
 // Set is the tools of one agent. Its methods do not change it.
@@ -22,8 +25,8 @@ type Set []tools.Tool
 // Inspecting returns the tools with which the planner and the verifier look at
 // t, and those that end their work. They cannot ask the user for anything.
 func Inspecting(t *tree.Tree, final ...tools.Tool) Set {
-	builtIn := Set(tools.BuiltIn(&tools.Env{Files: t.Files, Vars: t.Caller.Env}))
-	return append(builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }), final...).masked(t.Mask)
+	builtIn := Set(tools.BuiltIn(&tools.Env{Files: t.Files, Vars: t.Caller.Env, Masker: t.Masker}))
+	return append(builtIn.Where(func(tool tools.Tool) bool { return tool.Inspects }), final...).masked(t.Masker)
 }
 
 // Has reports whether the set has a tool of that name.
@@ -65,24 +68,34 @@ func (s Set) ForAgent() []agent.Tool {
 	return plain
 }
 
-// masked is the one step at which secrets are taken out of tools' results.
-func (s Set) masked(mask func(string) string) Set {
+// masked does what the masking of transcripts and events would come too late for:
+// it masks what a tool keeps or shortens, and questions a mask that may overwrite a secret.
+func (s Set) masked(masker *secret.Masker) Set {
 	s = slices.Clone(s)
+	var questioned sync.Map
 	for i, tool := range s {
 		s[i].Run = func(ctx context.Context, input json.RawMessage) (agent.Result, error) {
-			result, err := tool.Run(ctx, input)
-			result.Text = mask(result.Text)
-			if len(tool.Secrets) > 0 {
-				result.Text = shell.Mask(result.Text, tool.Secrets)
+			if tool.KeepsInput {
+				input = masker.JSON(input)
 			}
+			// The file tools know which file they write, and check it themselves.
+			if !tool.ReadOnly && !tool.Delegates && tool.Writes == tools.WritesAnywhere && bytes.Contains(input, []byte(secret.Mask)) {
+				if _, repeated := questioned.LoadOrStore(string(input), true); !repeated {
+					return agent.Result{}, errLiteralMask
+				}
+			}
+			result, err := tool.Run(ctx, input)
 			if tool.Shorten != nil {
-				result.Text = tool.Shorten(result.Text)
+				result.Text = tool.Shorten(masker.Text(result.Text))
 			}
 			return result, err
 		}
 	}
 	return s
 }
+
+var errLiteralMask = errors.New("not run: " + secret.Mask + " hides a secret from you and is not turned back into it, so this call could " +
+	"overwrite the real value; if you mean the literal text, send the same call again")
 
 // Matches reports whether a tool's name matches any of the globs.
 func Matches(globs []string, name string) bool {

@@ -13,8 +13,8 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/servers"
 	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
-	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -92,13 +92,12 @@ func TestNamesAreChecked(t *testing.T) {
 func TestResultsAreMaskedBeforeTheyAreShortened(t *testing.T) {
 	const treeSecret, ownSecret = "tree-secret-0123456789", "own-secret-0123456789"
 	var shortened string
-	tool := tools.Tool{Traits: tools.Traits{Secrets: []string{ownSecret}, Shorten: func(text string) string { shortened = text; return "short" }}}
+	tool := tools.Tool{Traits: tools.Traits{Shorten: func(text string) string { shortened = text; return "short" }}}
 	failure := errors.New("failed")
 	tool.Run = func(context.Context, json.RawMessage) (agent.Result, error) {
 		return agent.Result{Text: treeSecret + " and " + ownSecret}, failure
 	}
-	keyed := &tree.Tree{Config: tree.Config{Secrets: shell.Secrets{Keys: []string{treeSecret}}}}
-	result, err := Set{tool}.masked(keyed.Mask)[0].Run(t.Context(), nil)
+	result, err := Set{tool}.masked(secret.New(treeSecret, ownSecret))[0].Run(t.Context(), nil)
 	if shortened != "[masked] and [masked]" || result.Text != "short" || !errors.Is(err, failure) {
 		t.Errorf("%q became %q, with %v", shortened, result.Text, err)
 	}

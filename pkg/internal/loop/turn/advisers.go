@@ -48,7 +48,7 @@ func (a *Advisers) Plan(ctx context.Context, t *tree.Tree, brief string, extra .
 		// A planner that gets nowhere must leave most of the run's requests to the worker.
 		planner.MaxRounds = min(plannerRounds, max(1, budget/3))
 	}
-	err := a.ask(ctx, planner, t.Mask(brief))
+	err := a.ask(ctx, planner, brief)
 	if gaveUp(err) {
 		err = nil
 	}
@@ -86,7 +86,7 @@ func (a *Advisers) verify(ctx context.Context, t *tree.Tree, brief string, part 
 		reminded = true
 		return "Only a call of the `verdict` tool counts. Call it now.", nil
 	}
-	switch err := a.ask(ctx, verifier, t.Mask(brief)); {
+	switch err := a.ask(ctx, verifier, brief); {
 	case gaveUp(err):
 		return nil, noVerdict
 	case a.overflowsVerifier(err, brief):

@@ -5,6 +5,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/agent"
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -26,7 +27,7 @@ func (r *Run) askUser(ctx context.Context, stream *bus.Stream, kind string, ask 
 		return "", nil
 	}
 	defer agent.Exclusive(ctx)()
-	switch resolved := r.asker.Ask(ctx, stream, kind, ask); {
+	switch resolved := r.asker.Ask(ctx, stream, kind, secret.Record(r.Masker, ask)); {
 	case resolved.Allow:
 		return resolved.Answer, nil
 	case resolved.By == protocol.ByCancel:

@@ -16,9 +16,12 @@ import (
 // compactor returns the compactor of a stored session.
 func (r *Run) compactor(session *Session) *compact.Compactor {
 	return &compact.Compactor{
-		Conversation: session, Model: r.fast, ModelWindow: r.fast.Window, Publish: r.Stream.Publish,
-		Carry: func() (string, error) { return keptVerbatim(r.Store, session.ID) },
-		Keep:  func(summary string) error { return r.memory.KeepCheckpoint(session.ID, summary, session.Untrusted()) },
+		Conversation: session, Model: r.fast, ModelWindow: r.fast.Window, Publish: r.Stream.Publish, Masker: r.Masker,
+		Carry: func() (string, error) {
+			text, err := keptVerbatim(r.Store, session.ID)
+			return r.Masker.Text(text), err
+		},
+		Keep: func(summary string) error { return r.memory.KeepCheckpoint(session.ID, summary, session.Untrusted()) },
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/servers"
 	"github.com/codepapr/codepapr/pkg/internal/loop/spill"
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/bus"
 	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
 	"github.com/codepapr/codepapr/pkg/internal/state/memory"
@@ -63,12 +64,26 @@ func (rt *Runtime) Close() {
 
 // OpenTree opens the policy's workspace for a caller. The tree withholds and masks the keys that are known by now.
 func (rt *Runtime) OpenTree(caller protocol.Caller, policy sandbox.Policy, settings *config.Settings, keys *config.Keyring) (*tree.Tree, error) {
-	secrets := shell.Secrets{Pass: settings.PassEnv, PassToChecks: settings.CheckEnv, Keys: keys.Keys()}
+	secrets, masker := secretsOf(caller, settings, keys)
 	root, snapshots := policy.Workspace, rt.Snapshots
 	if root != rt.Root {
 		snapshots = snapshots.ForTree(root)
 	}
-	return tree.Open(tree.Config{Root: root, StateDir: rt.StateDir, Caller: caller, Policy: policy, Secrets: secrets, Snapshots: snapshots})
+	return tree.Open(tree.Config{Root: root, StateDir: rt.StateDir, Caller: caller, Policy: policy, Secrets: secrets, Masker: masker, Snapshots: snapshots})
+}
+
+// secretsOf returns what commands get of a run's secrets, and the masker of all
+// that are known: the caller's, the models' keys, and those that MCP servers are given.
+func secretsOf(caller protocol.Caller, settings *config.Settings, keys *config.Keyring) (shell.Secrets, *secret.Masker) {
+	var given []string
+	for _, server := range settings.MCPServers {
+		given = append(given, server.Env...)
+		for name, value := range server.Headers {
+			given = append(given, name+"="+value)
+		}
+	}
+	secrets := shell.Secrets{Pass: settings.PassEnv, PassToChecks: settings.CheckEnv, Keys: keys.Keys()}
+	return secrets, secrets.Masker(caller.Env).With(secret.InEnv(given)...)
 }
 
 // Needs says which models a run will ask, and what its client and the host bring to it.
@@ -108,6 +123,8 @@ type Run struct {
 	Caller protocol.Caller
 	// Settings do not change after Prepare.
 	Settings *config.Settings
+	// Masker masks all that leaves the run. Begin adds the keys that commands fetch.
+	Masker *secret.Masker
 	// Stream must be set before Begin.
 	Stream *bus.Stream
 	// Overlays, if set before Begin, are read in place of their files.
@@ -155,6 +172,7 @@ func (rt *Runtime) Prepare(caller protocol.Caller, options protocol.Options, nee
 	if err := r.routeModels(); err != nil && r.unreadBase == nil {
 		return nil, err
 	}
+	_, r.Masker = secretsOf(caller, settings, r.keys)
 	r.warnings = slices.Concat(settings.Warnings, sandboxWarnings, r.keys.Warnings, modeWarnings)
 	if tooLow := sandbox.AllowLimits(caller.Limits); len(tooLow) > 0 {
 		r.warnings = append(r.warnings, fmt.Sprintf(`commands get lower resource limits than yours (%s), because the host was started `+
@@ -189,11 +207,13 @@ func (r *Run) Begin(ctx context.Context, asker Asker) (err error) {
 	if err := r.router.Start(ctx, r.Stream.Warn); err != nil {
 		return err
 	}
+	_, r.Masker = secretsOf(r.Caller, r.Settings, r.keys)
+	r.Stream.MaskWith(r.Masker)
 	for _, warning := range r.warnings {
 		r.Stream.Warn(warning)
 	}
 	if r.Settings.Record != "" {
-		if r.recorder, err = model.Record(r.Settings.Record, r.Caller.Umask); err != nil {
+		if r.recorder, err = model.Record(r.Settings.Record, r.Caller.Umask, r.Masker); err != nil {
 			return err
 		}
 		r.router.Record(r.recorder)
@@ -203,7 +223,7 @@ func (r *Run) Begin(ctx context.Context, asker Asker) (err error) {
 	}
 	r.Tree.Files.See(r.Overlays)
 
-	book := memory.Book{Store: r.Store, Secrets: r.Tree.Secrets.Values(r.Caller.Env)}
+	book := memory.Book{Store: r.Store, Secrets: r.Masker}
 	if r.needs.Worker && !r.Settings.NoMemory {
 		for _, warning := range book.ImportLegacy(r.Root) {
 			r.Stream.Warn(warning)
@@ -262,7 +282,7 @@ func (r *Run) Closing(ending *Ending, since Mark) protocol.Closing {
 	closing := ending.Closing()
 	closing.Usage = r.router.Usage(since.replies)
 	closing.Denied = append(closing.Denied, r.denials.all()[since.denials:]...)
-	return closing
+	return secret.Record(r.Masker, closing)
 }
 
 // OnReply has hear called after each reply of a model. Call it before the first request.

@@ -23,7 +23,8 @@ type Session = compact.Conversation
 
 // transcript is a conversation as one agent extends it in one turn. It adds
 // messages in the form in which the store returns them, so that requests begin
-// with the same bytes after a restart, and the provider's cache still applies.
+// with the same bytes after a restart, and the provider's cache still applies. It
+// masks all that it adds, so no request and no stored message holds a secret.
 type transcript struct {
 	*compact.Compactor
 	turnID string
@@ -43,6 +44,7 @@ func (t *transcript) Request(ctx context.Context) (model.Request, error) {
 }
 
 func (t *transcript) AddReply(reply model.Reply) (err error) {
+	reply.Message = reply.Message.Masked(t.Masker) // the agent runs the calls as they were sent
 	row := store.Message{
 		TurnID: t.turnID, Role: store.RoleAssistant, Content: validText(reply.Message.Content),
 		Sent: store.Sent{Input: reply.Usage.InputTokens, Cached: reply.Usage.CachedTokens, Estimated: t.estimated},
@@ -66,7 +68,7 @@ func (t *transcript) AddResult(index int, result agent.Result) error {
 			return err
 		}
 	}
-	stored := store.Result{OK: !result.Failed, Output: result.Text}
+	stored := store.Result{OK: !result.Failed, Output: t.Masker.Text(result.Text)}
 	for _, image := range result.Images {
 		stored.Images = append(stored.Images, store.Image(image))
 	}
@@ -76,7 +78,8 @@ func (t *transcript) AddResult(index int, result agent.Result) error {
 func (t *transcript) AddNote(text string) error { return t.addUser("", text) }
 
 func (t *transcript) addUser(preamble, text string, images ...store.Image) error {
-	return t.Add(store.Message{TurnID: t.turnID, Role: store.RoleUser, Preamble: validText(preamble), Content: validText(text), Images: images})
+	preamble, text = t.Masker.Text(validText(preamble)), t.Masker.Text(validText(text))
+	return t.Add(store.Message{TurnID: t.turnID, Role: store.RoleUser, Preamble: preamble, Content: text, Images: images})
 }
 
 // shrink makes the conversation smaller after the provider has refused a request.
@@ -110,13 +113,13 @@ type sideAgent struct {
 func (a sideAgent) answer(ctx context.Context, events observer, c *compact.Conversation, brief string) (string, error) {
 	defer events.Flush()
 	err := c.Frame(compact.Frame{
-		Prefix: compact.Prefix{System: validText(a.system), Tools: a.tools.Specs()}, Model: a.route.Name, Window: a.route.Window,
+		Prefix: compact.Prefix{System: events.Masker().Text(validText(a.system)), Tools: a.tools.Specs()}, Model: a.route.Name, Window: a.route.Window,
 		Bootstrap: func() (string, error) { return "", nil },
 	})
 	if err != nil {
 		return "", err
 	}
-	t := &transcript{Compactor: &compact.Compactor{Conversation: c, Model: a.route, Publish: events.Publish}, part: a.part}
+	t := &transcript{Compactor: &compact.Compactor{Conversation: c, Model: a.route, Publish: events.Publish, Masker: events.Masker()}, part: a.part}
 	if err := t.addUser(prompt.Preamble("", time.Now()), brief); err != nil {
 		return "", err
 	}

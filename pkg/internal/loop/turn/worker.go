@@ -12,6 +12,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/subagent"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/protocol"
@@ -78,9 +79,12 @@ func (a *turnAgent) work(ctx context.Context, session *Session, input Input) (st
 		loop, system = agent.Agent{Name: app.Name, MaxToolRounds: app.MaxToolRounds}, validText(app.SystemPrompt)
 	}
 	t, err := r.addInput(session, input, compact.Frame{
-		Prefix: compact.Prefix{System: system, Tools: a.tools.Specs()}, Model: r.worker.Name, Window: r.worker.Window,
-		Settings:  fmt.Sprintf("%q %q %q %t", a.tree.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
-		Bootstrap: func() (string, error) { return a.workerBootstrap(ctx) },
+		Prefix: compact.Prefix{System: r.Masker.Text(system), Tools: a.tools.Specs()}, Model: r.worker.Name, Window: r.worker.Window,
+		Settings: fmt.Sprintf("%q %q %q %t", a.tree.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
+		Bootstrap: func() (string, error) {
+			text, err := a.workerBootstrap(ctx)
+			return r.Masker.Text(text), err
+		},
 	})
 	if err != nil {
 		return "", err
@@ -110,6 +114,9 @@ func (r *Run) addInput(session *Session, input Input, frame compact.Frame) (*tra
 		return nil, err
 	}
 	content := input.content()
+	if len(r.Masker.Find(input.Text)) > 0 {
+		r.Stream.Warn("the prompt holds a secret, which the model sees as " + secret.Mask + "; --pass-env hands one to commands")
+	}
 	if err := session.Admit(content); err != nil {
 		return nil, err
 	}

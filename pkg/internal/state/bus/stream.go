@@ -6,6 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -28,12 +29,31 @@ type Stream struct {
 	pending   strings.Builder
 	reasoning bool // the pending text is reasoning
 	timer     *time.Timer
+	masker    *secret.Masker
+	// text masks the pieces, and holds back an end that may be the start of a secret.
+	text *secret.Stream
 }
 
 // Stream returns the stream of a run. fail hears of each event that could not
 // be committed, and should end the run.
 func (b *Bus) Stream(sessionID, runID string, fail func(error)) *Stream {
-	return &Stream{bus: b, header: protocol.Header{SessionID: sessionID, RunID: runID}, fail: fail, warnings: new(warnings)}
+	s := &Stream{bus: b, header: protocol.Header{SessionID: sessionID, RunID: runID}, fail: fail, warnings: new(warnings)}
+	s.MaskWith(nil)
+	return s
+}
+
+// MaskWith sets the masker that all events pass. Call it before the first piece of text.
+func (s *Stream) MaskWith(masker *secret.Masker) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.masker, s.text = masker, masker.Stream()
+}
+
+// Masker returns what MaskWith has set.
+func (s *Stream) Masker() *secret.Masker {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.masker
 }
 
 // For returns a stream of the same run whose events name another agent.
@@ -41,6 +61,7 @@ func (s *Stream) For(agent string) *Stream {
 	s.Flush()
 	child := &Stream{bus: s.bus, header: s.header, fail: s.fail, warnings: s.warnings}
 	child.header.Agent = agent
+	child.MaskWith(s.Masker())
 	return child
 }
 
@@ -64,6 +85,7 @@ func (s *Stream) Publish(payload protocol.Payload) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.flush()
+	payload = secret.Record(s.masker, payload)
 	if warning, ok := payload.(protocol.Warning); ok {
 		s.warnings.add(warning.Message)
 	}
@@ -95,18 +117,25 @@ func (s *Stream) merge(piece string, reasoning bool) {
 	}
 	s.pending.WriteString(piece)
 	if s.pending.Len() >= mergeBytes {
-		s.flush()
+		s.release(s.text.Next)
 	} else if s.timer == nil {
-		s.timer = time.AfterFunc(mergeDelay, s.Flush)
+		s.timer = time.AfterFunc(mergeDelay, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.release(s.text.Next)
+		})
 	}
 }
 
-func (s *Stream) flush() {
+func (s *Stream) flush() { s.release(s.text.End) }
+
+// release commits what mask returns of the pending text.
+func (s *Stream) release(mask func(string) string) {
 	if s.timer != nil {
 		s.timer.Stop()
 		s.timer = nil
 	}
-	text := s.pending.String()
+	text := mask(s.pending.String())
 	s.pending.Reset()
 	for text != "" {
 		cut := min(len(text), 2*mergeBytes)

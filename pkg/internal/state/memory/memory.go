@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -20,8 +21,8 @@ const maxEntryBytes = 16 << 10
 // its own. What it refuses is a *protocol.Error with protocol.ExitUsage.
 type Book struct {
 	Store *store.Store
-	// Secrets are values that no entry may hold, beside those known by their shape.
-	Secrets []string
+	// Secrets knows what no entry may hold.
+	Secrets *secret.Masker
 }
 
 // Note is a text to remember.
@@ -58,8 +59,8 @@ func (b Book) admit(note Note) (store.NewMemory, error) {
 	case !known:
 		return store.NewMemory{}, refusal("the kind must be instruction, procedure or citation, not %.40q", note.Kind)
 	}
-	if secret := b.secretIn(text); secret != "" {
-		return store.NewMemory{}, refusal("the text seems to hold %s, and secrets are not remembered", secret).
+	if sort := b.secretIn(text); sort != "" {
+		return store.NewMemory{}, refusal("the text seems to hold %s, and secrets are not remembered", sort).
 			WithHint("name the variable or file that holds it instead")
 	}
 	entry := store.NewMemory{

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/testing/proptest"
 	"github.com/codepapr/codepapr/protocol"
@@ -88,7 +89,7 @@ func TestOnlyTheUserRaisesTrust(t *testing.T) {
 
 func TestSecretsAreRefused(t *testing.T) {
 	book := newBook(t)
-	book.Secrets = []string{"plain-looking-value"}
+	book.Secrets = secret.New("plain-looking-value")
 	filler := strings.Repeat("aB3d", 9)
 	for _, text := range []string{
 		"use sk-" + filler, "ghp_" + filler, "AKIA" + strings.Repeat("A7", 8), "-----BEGIN RSA " + "PRIVATE KEY-----", "Authorization: Bearer " + filler,

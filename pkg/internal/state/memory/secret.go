@@ -9,8 +9,9 @@ import (
 
 const privateKey = "a private key"
 
-// shape is how one sort of secret looks. Where its pattern has a group, that
-// must also look like a value, and not like a word about one.
+// shape is how prose tells of a secret. Masking by these would garble source
+// code, but a note can be refused. Where the pattern has a group, that must also
+// look like a value, and not like a word about one.
 type shape struct {
 	name string
 	// cues spare most texts the pattern: a match holds one, in any letter case.
@@ -24,12 +25,7 @@ var shapes = sync.OnceValue(func() []shape {
 	}
 	return []shape{
 		of(privateKey, "-----begin", `-----BEGIN [A-Z ]*PRIVATE KEY`),
-		of("an API key", "sk- k_live_ k_test_ gsk_ xai- hf_ npm_", `\b(?:sk-|[sr]k_live_|sk_test_|gsk_|xai-|hf_|npm_)([\w-]{20,})`),
-		of("an API key", "akia asia aiza", `\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`),
-		of("an access token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox", `\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[\w-]{20,}`),
-		of("an access token", "eyj", `\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}`),
 		of("an access token", "bearer", `(?i)\bbearer\s+([\w.~+/=-]{16,})`),
-		of("a password in a URL", "://", `://[^\s/:@]*:[^\s/@$<{%*][^\s/@]{2,}@`),
 		of("a password or key", "passw secret token key 密码 密钥 令牌",
 			`(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[ _-]?key|密码|密钥|令牌)["']?\s*(?:[:=：]|\bis\b|是|为)\s*["'\x60]?([!#-&(-+\--_a-~]{7,})`),
 	}
@@ -37,9 +33,6 @@ var shapes = sync.OnceValue(func() []shape {
 
 // secretIn names the sort of secret that text holds, if any.
 func (b Book) secretIn(text string) string {
-	if slices.ContainsFunc(b.Secrets, func(value string) bool { return strings.Contains(text, value) }) {
-		return "the value of a secret variable"
-	}
 	lower := strings.ToLower(text)
 	for _, s := range shapes() {
 		if !slices.ContainsFunc(s.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
@@ -50,6 +43,9 @@ func (b Book) secretIn(text string) string {
 				return s.name
 			}
 		}
+	}
+	if b.Secrets.Text(text) != text {
+		return "a credential or the value of a secret variable"
 	}
 	return ""
 }

@@ -2,11 +2,11 @@ package shell
 
 import (
 	"maps"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -42,13 +42,20 @@ func (s Secrets) withholds(name, value string, checks bool) bool {
 	})
 }
 
-// masked returns the values that no output may show.
-func (s Secrets) masked(env protocol.Env) []string {
-	values := slices.DeleteFunc(slices.Clone(s.Keys), func(key string) bool { return len(key) < minMaskedKey })
+// passed returns the values of the variables that are passed on.
+func (s Secrets) passed(env protocol.Env) (values []string) {
 	for _, name := range slices.Concat(s.Pass, s.PassToChecks) {
 		values = append(values, env.Get(name))
 	}
 	return values
+}
+
+// Masker returns the masker of a run whose caller has env. It spares short
+// values that are passed on, which would garble source code. A Shell masks those too.
+func (s Secrets) Masker(env protocol.Env) *secret.Masker {
+	keys := slices.DeleteFunc(slices.Clone(s.Keys), func(key string) bool { return len(key) < minMaskedKey })
+	passed := slices.DeleteFunc(s.passed(env), func(value string) bool { return len(value) < secret.MinLength })
+	return secret.New(slices.Concat(keys, passed, secret.InEnv(env))...)
 }
 
 // environment returns what scripts get of the caller's variables, without PWD,
@@ -79,8 +86,8 @@ func environment(config Config) (env, withheld []string) {
 	return env, slices.Compact(withheld)
 }
 
-// isSecret passes GIT_CONFIG_KEY_0 and its like, without which git would fail
-// on GIT_CONFIG_COUNT.
+// isSecret reports whether a variable is withheld for its name. More are masked
+// than withheld. GIT_CONFIG_KEY_0 and its like pass, or git would fail on GIT_CONFIG_COUNT.
 func isSecret(name string) bool {
 	name = strings.ToUpper(name)
 	return strings.HasSuffix(name, "KEY") || strings.HasSuffix(name, "TOKEN") ||
@@ -98,18 +105,4 @@ func locatesRepository(name string) bool {
 		return true
 	}
 	return false
-}
-
-// Values returns the caller's secrets that can be told from ordinary text: not
-// a path to one, nor a word such as "postgres".
-func (s Secrets) Values(env protocol.Env) []string {
-	values := s.masked(env)
-	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); isSecret(name) {
-			values = append(values, value)
-		}
-	}
-	return slices.DeleteFunc(values, func(value string) bool {
-		return len(value) < minDistinctive || filepath.IsAbs(value) || len(value) < minMaskedKey && !strings.ContainsAny(value, "0123456789")
-	})
 }

@@ -54,14 +54,16 @@ func (s *Shell) Exec(ctx context.Context, p Program) (exitCode int, stderr strin
 	}
 	defer out.drain()
 	var messages output
-	errs, err := openPipe(&messages, nil)
+	masked := s.masker.Writer(&messages)
+	errs, err := openPipe(masked, nil)
 	if err != nil {
 		return 0, "", err
 	}
 	command.Stdout, command.Stderr = out.writeEnd, errs.writeEnd
 	exitCode, err = s.supervisor.Run(ctx, command)
 	errs.drain()
-	return exitCode, Mask(messages.finish(), s.masked), err
+	masked.Flush()
+	return exitCode, messages.finish(), err
 }
 
 // Override returns env with each of entries in place of the variable of its name.

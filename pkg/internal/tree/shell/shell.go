@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/protocol"
 	"github.com/codepapr/codepapr/sandbox"
 )
@@ -36,6 +37,8 @@ type Config struct {
 	// Policy confines every script.
 	Policy  sandbox.Policy
 	Secrets Secrets
+	// Masker masks all output, before it is cut or saved.
+	Masker *secret.Masker
 }
 
 // Shell runs scripts, each in a new shell process, and owns all that they
@@ -44,7 +47,7 @@ type Shell struct {
 	config     Config
 	env        []string
 	withheld   []string
-	masked     []string
+	masker     *secret.Masker
 	program    func() (string, error)
 	supervisor sandbox.Supervisor
 	jobs       jobTable
@@ -76,7 +79,7 @@ type Result struct {
 func New(config Config) *Shell {
 	s := &Shell{config: config, supervisor: sandbox.Supervisor{Policy: config.Policy}}
 	s.env, s.withheld = environment(config)
-	s.masked = config.Secrets.masked(config.Caller.Env)
+	s.masker = config.Masker.With(config.Secrets.passed(config.Caller.Env)...)
 	s.program = sync.OnceValues(func() (string, error) {
 		return findShell(config.Caller.Env.Get("PATH"), append([]string{config.Root, cmp.Or(config.Policy.Workspace, config.Root)}, config.Policy.Writable...))
 	})
@@ -129,7 +132,7 @@ func (s *Shell) execute(ctx context.Context, c Command, command sandbox.Command,
 		limited, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
-	masked := newMasker(sink, s.masked)
+	masked := s.masker.Writer(sink)
 	pipe, err := openPipe(masked, c.Watch)
 	if err != nil {
 		return Result{}, err
@@ -137,7 +140,7 @@ func (s *Shell) execute(ctx context.Context, c Command, command sandbox.Command,
 	command.Stdout, command.Stderr = pipe.writeEnd, pipe.writeEnd
 	code, err := s.supervisor.Run(limited, command)
 	pipe.drain()
-	masked.flush()
+	masked.Flush()
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		return Result{ExitCode: exitTimedOut, TimedOut: true}, nil

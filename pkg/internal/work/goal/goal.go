@@ -184,7 +184,7 @@ func (g *Goal) endIfBlocked(agent string) error {
 // keepText makes text the worker's last message, unless it is empty.
 func (g *Goal) keepText(text string) {
 	if text != "" {
-		g.progress.Text = report.Shorten(g.subject.tree.Mask(text), maxTextBytes)
+		g.progress.Text = report.Shorten(g.subject.tree.Masker.Text(text), maxTextBytes)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
@@ -60,10 +61,15 @@ func (j *Job) ProofFinished(proof protocol.Proof) {
 }
 
 // DigestPatch sets PatchSHA256, and the record's diffstat, from what write writes.
+// It warns if that holds a secret.
 func (j *Job) DigestPatch(write func(io.Writer) error) error {
 	digest, lines := sha256.New(), new(report.Diffstat)
-	if err := write(io.MultiWriter(digest, lines)); err != nil {
+	secrets := j.Run.Masker.Writer(io.Discard)
+	if err := write(io.MultiWriter(digest, lines, secrets)); err != nil {
 		return err
+	}
+	if secrets.Flush(); secrets.Found() {
+		j.Warn("the patch holds a secret, which is not masked there")
 	}
 	j.PatchSHA256, j.diffstat = hex.EncodeToString(digest.Sum(nil)), *lines
 	return nil
@@ -113,6 +119,9 @@ func (j *Job) Record(closing protocol.Closing, by *judge.Judge, changed []string
 func (j *Job) WriteReports(ending *turn.Ending, criteria judge.Criteria, took time.Duration, outcome report.Outcome) *turn.Ending {
 	defer j.Reports.Close()
 	outcome.Objective, outcome.Commands, outcome.Took = criteria.Objective, criteria.Commands(), took
+	masker := j.Run.Masker
+	outcome.Objective, outcome.Commands = masker.Text(outcome.Objective), secret.Record(masker, outcome.Commands)
+	outcome.Record = secret.Record(masker, outcome.Record)
 	switch err := j.Reports.Write(outcome); {
 	case err == nil:
 	case ending.Status == protocol.StatusMet:

@@ -57,7 +57,7 @@ func (j *Judge) review(ctx context.Context, room int) (_ *protocol.Verdict, larg
 	for i, c := range changes {
 		files[i] = parts.File{Path: c.Path, Role: rule.Role(c.Path, c.Added), Diff: func(ctx context.Context) (string, error) {
 			diff, err := c.Diff(ctx)
-			return t.Mask(diff), err // before a cut can leave half of a secret
+			return t.Masker.Text(diff), err // before a cut can leave half of a secret
 		}}
 	}
 	change, err := parts.Split(ctx, files, max(room-len(brief), room/4))

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -38,9 +39,9 @@ func (l *faultLog) makeRoom(size int) {
 
 // Write takes one entry. The slog handler makes one call at a time.
 func (l *faultLog) Write(entry []byte) (int, error) {
-	kept := entry
-	if len(entry) > maxEntryBytes {
-		kept = append(entry[:maxEntryBytes:maxEntryBytes], '\n')
+	kept := []byte(secret.New().Text(string(entry)))
+	if len(kept) > maxEntryBytes {
+		kept = append(kept[:maxEntryBytes:maxEntryBytes], '\n')
 	}
 	l.makeRoom(len(kept))
 	_, err := l.file.Write(kept)

@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/state/workspace"
 	"github.com/codepapr/codepapr/pkg/internal/work/goal"
@@ -155,6 +157,7 @@ func (r *Run) Wait(ctx context.Context) (protocol.Event, error) {
 
 // Open implements schedule.Work.
 func (r *Run) Open(scheduled *schedule.Run) error {
+	r.title = r.loop.Masker.Text(r.title)
 	if err := r.storedRun.Open(scheduled); err != nil {
 		return err
 	}
@@ -174,7 +177,7 @@ func (r *Run) Open(scheduled *schedule.Run) error {
 // Do implements schedule.Work.
 func (r *Run) Do(ctx context.Context) error {
 	closing := r.loop.Closing(r.work(ctx), turn.Mark{})
-	r.status, r.record = closing.Status, r.task.Record(closing)
+	r.status, r.record = closing.Status, secret.Record(r.loop.Masker, r.task.Record(closing))
 	return nil
 }
 
@@ -182,6 +185,7 @@ func (r *Run) work(ctx context.Context) (ending *turn.Ending) {
 	r.loop.Stream = r.state.Bus.Stream(r.row.SessionID, r.row.ID, func(err error) {
 		r.scheduled.Cancel(turn.Interrupted("an event could not be stored: %v", err))
 	})
+	r.loop.Stream.MaskWith(r.loop.Masker)
 	defer r.state.Snapshots.Hold()()
 	defer r.loop.End()
 	err := context.Cause(ctx)
@@ -193,12 +197,22 @@ func (r *Run) work(ctx context.Context) (ending *turn.Ending) {
 	}
 	if err == nil {
 		// Contained here, so that a goal still gets its reports and its rollback.
-		err = r.state.folder.Contain(r.row.ID, func() (err error) { ending, err = r.task.Do(ctx); return err })
+		err = r.contain(r.row.ID, func() (err error) { ending, err = r.task.Do(ctx); return err })
 	}
 	if err != nil {
 		ending = endingOf(ctx, err)
 	}
 	return r.task.Conclude(ending, time.Since(r.row.Started))
+}
+
+// contain is Folder.Contain for work whose panic may quote the run's secrets.
+func (r *Run) contain(what string, work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = r.state.folder.reportPanic(what, r.loop.Masker.Text(fmt.Sprint(value)))
+		}
+	}()
+	return work()
 }
 
 // endingOf puts a failure down to the context's cause, once there is one.

@@ -87,11 +87,11 @@ func (r *Run) TakeTurn(ctx context.Context, text string, extra ...tools.Tool) (s
 func (t *childTurn) Do(ctx context.Context) error {
 	loop := t.parent.loop
 	mark := loop.Mark()
-	t.failure = t.state.folder.Contain(t.row.ID, func() (err error) {
+	t.failure = t.parent.contain(t.row.ID, func() (err error) {
 		t.answer, err = loop.Turn(ctx, t.parent.scheduled.Conversation(), t.input)
 		return err
 	})
 	closing := loop.Closing(endingOf(ctx, t.failure), mark)
-	t.status, t.record = closing.Status, protocol.TurnFinished{TurnID: t.row.ID, Closing: closing, Text: t.answer}
+	t.status, t.record = closing.Status, protocol.TurnFinished{TurnID: t.row.ID, Closing: closing, Text: loop.Masker.Text(t.answer)}
 	return nil
 }

@@ -1,0 +1,147 @@
+// Package secret finds credentials in text and masks them. It knows the values
+// that it is given, and those that are plainly credentials by their shape.
+//
+// A run has one Masker, which is applied where text leaves: in the shell, to
+// tools' results, to what enters a conversation, and to events and closing
+// records. Code that shortens text masks it first, since half of a secret
+// cannot be recognised.
+package secret
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/codepapr/codepapr/protocol"
+)
+
+// Mask stands in the place of a secret.
+const Mask = "[masked]"
+
+// MinLength is the length from which a value is unlikely to occur in other text
+// by chance, as a line "}" or a value "1" would.
+const MinLength = 8
+
+// A Masker does not change, and is safe for concurrent use. The nil Masker knows only shapes.
+type Masker struct {
+	// values has the longest first, and starts tells their first bytes.
+	values []string
+	starts [256]bool
+}
+
+// New returns a Masker of these values, however short they are.
+func New(values ...string) *Masker { return (*Masker)(nil).With(values...) }
+
+// With returns a Masker of m's values and these. It also knows each line of a
+// value, since programs indent and filter lines, and its spellings in JSON and in a URL.
+func (m *Masker) With(values ...string) *Masker {
+	more := new(Masker)
+	if m != nil {
+		more.values = slices.Clone(m.values)
+	}
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		quoted, _ := protocol.Marshal(value) // a string always encodes
+		htmlSafe, _ := json.Marshal(value)
+		inJSON := string(quoted[1 : len(quoted)-1])
+		more.values = append(more.values, value, url.QueryEscape(value),
+			inJSON, strings.ReplaceAll(inJSON, "/", `\/`), string(htmlSafe[1:len(htmlSafe)-1]))
+		for line := range strings.Lines(value) {
+			// The first and last lines of a key are the same in every key.
+			if line = strings.TrimSpace(line); len(line) >= MinLength && !strings.HasPrefix(line, "-----") {
+				more.values = append(more.values, line)
+			}
+		}
+	}
+	slices.SortFunc(more.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	more.values = slices.Compact(more.values)
+	for _, value := range more.values {
+		more.starts[value[0]] = true
+	}
+	return more
+}
+
+// Text returns text with its secrets masked, also those that a terminal's escape codes interrupt.
+func (m *Masker) Text(text string) string { return m.Stream().End(text) }
+
+// Find returns the secrets in a text without escape codes, in order.
+func (m *Masker) Find(text string) []string {
+	spans, _ := m.find(text, 0, true)
+	found := make([]string, len(spans))
+	for i, s := range spans {
+		found[i] = text[s.start:s.end]
+	}
+	return found
+}
+
+// span is the place of a secret in a text.
+type span struct {
+	start, end int
+	// cue is where the text begins by which it was recognised, such as "://" before a password.
+	cue int
+}
+
+// find returns the secrets in text[from:decided], in order and without overlap.
+// Unless the text is complete, what follows decided may be the start of a secret.
+func (m *Masker) find(text string, from int, complete bool) (spans []span, decided int) {
+	if m == nil {
+		m = new(Masker)
+	}
+	valuesFrom, shapesFrom := from, from
+	for decided = from; decided < len(text); decided++ {
+		at := decided
+		if m.starts[text[at]] && at >= valuesFrom {
+			length, open := m.valueAt(text[at:], complete)
+			if open {
+				break
+			}
+			if length > 0 {
+				spans, valuesFrom = append(spans, span{at, at + length, at}), at+length
+			}
+		}
+		if shapeStarts[text[at]] && at >= shapesFrom {
+			found, next, open := shapeAt(text, at)
+			if open && !complete {
+				break
+			}
+			spans, shapesFrom = append(spans, found...), next
+		}
+	}
+	spans = merge(spans)
+	for i := len(spans) - 1; i >= 0 && spans[i].end > decided; i-- {
+		decided, spans = min(decided, spans[i].cue), spans[:i]
+	}
+	return spans, decided
+}
+
+// valueAt returns the length of the longest value that text starts with. It
+// reports open if more text could still complete a longer one.
+func (m *Masker) valueAt(text string, complete bool) (length int, open bool) {
+	for _, value := range m.values {
+		if strings.HasPrefix(text, value) {
+			return len(value), false
+		}
+		if !complete && strings.HasPrefix(value, text) {
+			return 0, true
+		}
+	}
+	return 0, false
+}
+
+// merge sorts spans, and joins those that overlap.
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	merged := spans[:0]
+	for _, s := range spans {
+		if n := len(merged); n > 0 && s.start < merged[n-1].end {
+			merged[n-1].end, merged[n-1].cue = max(merged[n-1].end, s.end), min(merged[n-1].cue, s.cue)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,165 @@
+package secret
+
+import (
+	"io"
+	"strings"
+)
+
+// Stream masks a text that comes in pieces, wherever they are cut. It is not safe for concurrent use.
+type Stream struct {
+	masker *Masker
+	// before is the end of the text that has been returned, which tells whether a word begins after it.
+	before string
+	// held may be the start of a secret or of an escape code.
+	held  string
+	found bool
+}
+
+// Stream returns a Stream at the start of a text.
+func (m *Masker) Stream() *Stream { return &Stream{masker: m} }
+
+// Next takes a piece, and returns as much of the masked text as no later piece can change.
+func (s *Stream) Next(piece string) string { return s.mask(piece, false) }
+
+// End takes the last piece, and returns the rest of the masked text. Another text may follow.
+func (s *Stream) End(piece string) string {
+	rest := s.mask(piece, true)
+	s.before = ""
+	return rest
+}
+
+// Found reports whether anything has been masked.
+func (s *Stream) Found() bool { return s.found }
+
+func (s *Stream) mask(piece string, complete bool) string {
+	raw := s.held + piece
+	visible, codes := splitCodes(raw, complete)
+	from, text := len(s.before), s.before+visible
+	spans, decided := s.masker.find(text, from, complete)
+	s.before, s.found = text[max(decided-2, 0):decided], s.found || len(spans) > 0
+	if len(spans) == 0 && len(codes) == 0 {
+		s.held = raw[decided-from:]
+		return raw[:decided-from]
+	}
+
+	var out strings.Builder
+	copied, codeBytes := from, 0
+	// advance goes on to end. The codes inside a secret are kept, so that a colour still ends.
+	advance := func(end int, show bool) {
+		for ; len(codes) > 0 && from+codes[0].at <= end; codes = codes[1:] {
+			if at := from + codes[0].at; show {
+				out.WriteString(text[copied:at])
+				copied = at
+			}
+			out.WriteString(s.maskCode(codes[0].text))
+			codeBytes += len(codes[0].text)
+		}
+		if show {
+			out.WriteString(text[copied:end])
+		}
+		copied = end
+	}
+	for _, secret := range spans {
+		advance(secret.start, true)
+		out.WriteString(Mask)
+		advance(secret.end, false)
+	}
+	advance(decided, true)
+	s.held = raw[decided-from+codeBytes:]
+	return out.String()
+}
+
+// maskCode masks the text that a code carries, such as the address of a link.
+func (s *Stream) maskCode(code string) string {
+	if carried, ok := strings.CutPrefix(code, "\x1b]"); ok {
+		return "\x1b]" + s.masker.Text(carried)
+	}
+	return code
+}
+
+// Writer passes on what is written to it, masked. Its writes never fail: it ignores the errors of its sink.
+type Writer struct {
+	*Stream
+	sink io.Writer
+}
+
+// Writer returns a Writer to sink. Flush must follow the last write.
+func (m *Masker) Writer(sink io.Writer) Writer { return Writer{m.Stream(), sink} }
+
+func (w Writer) Write(data []byte) (int, error) {
+	_, _ = io.WriteString(w.sink, w.Next(string(data)))
+	return len(data), nil
+}
+
+// Flush ends the text.
+func (w Writer) Flush() { _, _ = io.WriteString(w.sink, w.End("")) }
+
+// code is a terminal's escape code, and its offset in the visible text.
+type code struct {
+	at   int
+	text string
+}
+
+// maxCodeBytes bounds an escape code. Anything longer is taken for text.
+const maxCodeBytes = 4 << 10
+
+// splitCodes takes the escape codes out of raw. Unless raw is complete, it leaves off an unfinished code at its end.
+func splitCodes(raw string, complete bool) (visible string, codes []code) {
+	var text strings.Builder
+	copied, end := 0, len(raw)
+	for i := 0; i < end; i++ {
+		if raw[i] != '\x1b' && raw[i] != '\\' {
+			continue
+		}
+		length, open := codeAt(raw[i:min(len(raw), i+maxCodeBytes)])
+		if open && !complete && len(raw) < i+maxCodeBytes {
+			end = i
+		} else if length > 0 {
+			text.WriteString(raw[copied:i])
+			codes = append(codes, code{text.Len(), raw[i : i+length]})
+			copied = i + length
+			i = copied - 1
+		}
+	}
+	if len(codes) == 0 {
+		return raw[:end], nil
+	}
+	return text.String() + raw[copied:end], codes
+}
+
+// codeAt returns the length of the ECMA-48 escape code that text starts with. It
+// reports open if text ends inside one. The escape character may be spelled as in JSON.
+func codeAt(text string) (length int, open bool) {
+	const spelled = `\u001b`
+	rest, ok := strings.CutPrefix(text, "\x1b")
+	if !ok {
+		if rest, ok = strings.CutPrefix(text, spelled); !ok {
+			return 0, strings.HasPrefix(spelled, text)
+		}
+	}
+	within := func(low, high rune) func(rune) bool { return func(r rune) bool { return low <= r && r <= high } }
+	switch {
+	case rest == "":
+	case rest[0] == '[': // parameters, and a final letter
+		rest = strings.TrimLeftFunc(rest[1:], within(' ', '?'))
+	case rest[0] == ']' && text[0] == '\x1b': // text, up to BEL or ESC \
+		end := strings.IndexAny(rest, "\a\x1b\n")
+		if end < 0 || rest[end:] == "\x1b" {
+			return 0, true
+		}
+		if rest[end] == '\a' {
+			end++
+		} else if strings.HasPrefix(rest[end:], "\x1b\\") {
+			end += 2
+		}
+		return len(text) - len(rest) + end, false
+	case strings.IndexByte("()78=>", rest[0]) >= 0: // a character set, the cursor or the keypad
+		rest = strings.TrimLeft(rest, "()")
+	default:
+		return 0, false
+	}
+	if rest == "" || rest[0] < '0' || rest[0] > '~' {
+		return 0, rest == ""
+	}
+	return len(text) - len(rest) + 1, false
+}
