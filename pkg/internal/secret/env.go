@@ -45,7 +45,7 @@ func InEnv(env []string) (secrets []string) {
 	}
 	for _, password := range passwords {
 		// People choose short passwords. One that is also the name of the user or the database is no secret.
-		if (len(password) >= MinLength || hasRandom(password, 6)) && !isPlaceholder(password) && !slices.Contains(ordinary, password) {
+		if (len(password) >= MinLength || hasRandom(password, 6)) && !isDefault(password) && !slices.Contains(ordinary, password) {
 			secrets = append(secrets, password)
 		}
 	}

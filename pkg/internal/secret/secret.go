@@ -26,9 +26,9 @@ const MinLength = 8
 
 // A Masker does not change, and is safe for concurrent use. The nil Masker knows only shapes.
 type Masker struct {
-	// values has the longest first, and starts tells their first bytes.
+	// values has the longest first.
 	values []string
-	starts [256]bool
+	starts pairs
 }
 
 // New returns a Masker of these values, however short they are.
@@ -60,7 +60,7 @@ func (m *Masker) With(values ...string) *Masker {
 	slices.SortFunc(more.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	more.values = slices.Compact(more.values)
 	for _, value := range more.values {
-		more.starts[value[0]] = true
+		more.starts.add(value)
 	}
 	return more
 }
@@ -94,7 +94,7 @@ func (m *Masker) find(text string, from int, complete bool) (spans []span, decid
 	valuesFrom, shapesFrom := from, from
 	for decided = from; decided < len(text); decided++ {
 		at := decided
-		if m.starts[text[at]] && at >= valuesFrom {
+		if m.starts.mayBegin(text, at) && at >= valuesFrom {
 			length, open := m.valueAt(text[at:], complete)
 			if open {
 				break
@@ -103,7 +103,7 @@ func (m *Masker) find(text string, from int, complete bool) (spans []span, decid
 				spans, valuesFrom = append(spans, span{at, at + length, at}), at+length
 			}
 		}
-		if shapeStarts[text[at]] && at >= shapesFrom {
+		if shapeStarts.mayBegin(text, at) && at >= shapesFrom {
 			found, next, open := shapeAt(text, at)
 			if open && !complete {
 				break

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -30,11 +31,27 @@ var tokens = []token{
 	{"AKIA", 16}, {"ASIA", 16}, {"AIza", 10}, {jwtPrefix, 8}, {bearerPrefix, 16},
 }
 
-// shapeStarts tells the bytes with which a shape can begin.
-var shapeStarts = func() (starts [256]bool) {
-	starts[urlCue[0]], starts[keyCue[0]] = true, true
+// pairs is a quick filter for the first two bytes of some texts. It lets a few others through.
+type pairs [256]uint64
+
+func (p *pairs) add(text string) {
+	if len(text) == 1 {
+		p[text[0]] = math.MaxUint64
+	} else {
+		p[text[0]] |= 1 << (text[1] % 64)
+	}
+}
+
+// mayBegin reports whether one of the texts may begin at text[at].
+func (p *pairs) mayBegin(text string, at int) bool {
+	return at+1 == len(text) || p[text[at]]>>(text[at+1]%64)&1 != 0
+}
+
+var shapeStarts = func() (starts pairs) {
+	starts.add(urlCue)
+	starts.add(keyCue)
 	for _, t := range tokens {
-		starts[t.prefix[0]] = true
+		starts.add(t.prefix)
 	}
 	return starts
 }()
@@ -109,13 +126,17 @@ func urlPassword(text string) (spans []span, open bool) {
 	return []span{{start: start, end: start + len(password)}}, open
 }
 
-// isPlaceholder reports whether a password is a variable, a pattern, or a word that examples and defaults use.
+// isPlaceholder reports whether a URL's password is a variable, a pattern or an example.
 func isPlaceholder(password string) bool {
+	return isDefault(password) || strings.ContainsAny(password[:1], "$*") || strings.ContainsAny(password, "{[(") ||
+		strings.Trim(password, "xX.") == "" || password[0] == '%' && strings.HasSuffix(password, "%") ||
+		!strings.ContainsAny(password, "0123456789") && strings.Contains(strings.ToLower(password), "password")
+}
+
+// isDefault reports whether a password is a common word that examples and defaults use.
+func isDefault(password string) bool {
 	words := []string{"password", "passwd", "pass", "secret", "token", "changeme", "example", "postgres", "mysql", "root", "admin", "guest", "test", "x-oauth-basic"}
-	return strings.ContainsAny(password[:1], "$*") || strings.ContainsAny(password, "{[(") || strings.Trim(password, "xX.") == "" ||
-		password[0] == '%' && strings.HasSuffix(password, "%") ||
-		!strings.ContainsAny(password, "0123456789") && strings.Contains(strings.ToLower(password), "password") ||
-		slices.Contains(words, strings.ToLower(password))
+	return slices.Contains(words, strings.ToLower(password))
 }
 
 // privateKey finds the lines of a key in PEM form. Each is a span of its own, so
@@ -141,7 +162,10 @@ func privateKey(text string) (spans []span, open bool) {
 			return spans, false
 		}
 		length := wordLength(text[at:], "+/=")
-		word, after := span{start: at, end: at + length}, text[at+length:]
+		word, next := span{start: at, end: at + length}, byte(' ')
+		if word.end < len(text) {
+			next = text[word.end]
+		}
 		switch {
 		case text[at] == '\\':
 			at += 2
@@ -149,9 +173,9 @@ func privateKey(text string) (spans []span, open bool) {
 		case length == 0 || text[at] == '+' && text[at-1] == '\n': // a diff's sign
 			at++
 			continue
-		case length >= minLine && hasRandom(text[at:word.end], 12):
+		case length >= minLine && hasRandom(text[at:word.end], 12) && next != '(' && next != '.': // and so no name in code
 			spans, last = append(spans, word), word.end
-		case strings.IndexAny(after[:min(len(after), 1)], "\r\n\\") == 0:
+		case next == '\r' || next == '\n' || next == '\\':
 			short = word
 		}
 		at = word.end

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// Stream masks a text that comes in pieces, wherever they are cut. It is not safe for concurrent use.
+// Stream masks a text that comes in pieces, wherever they are cut. It is not
+// safe for concurrent use. The zero Stream knows only shapes.
 type Stream struct {
 	masker *Masker
 	// before is the end of the text that has been returned, which tells whether a word begins after it.

@@ -50,7 +50,7 @@ func (t *transcript) AddReply(reply model.Reply) (err error) {
 		Sent: store.Sent{Input: reply.Usage.InputTokens, Cached: reply.Usage.CachedTokens, Estimated: t.estimated},
 	}
 	for _, call := range reply.Message.Calls {
-		row.Invocations = append(row.Invocations, store.Invocation{ID: validText(call.ID), Tool: validText(call.Name), Input: storable(call.Input)})
+		row.Invocations = append(row.Invocations, store.Invocation{ID: validText(call.ID), Tool: t.Masker.Text(validText(call.Name)), Input: storable(call.Input)})
 	}
 	if reply.Message.Native != nil {
 		native, err := protocol.Marshal(reply.Message.Native)

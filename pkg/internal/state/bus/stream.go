@@ -31,22 +31,20 @@ type Stream struct {
 	timer     *time.Timer
 	masker    *secret.Masker
 	// text masks the pieces, and holds back an end that may be the start of a secret.
-	text *secret.Stream
+	text secret.Stream
 }
 
 // Stream returns the stream of a run. fail hears of each event that could not
 // be committed, and should end the run.
 func (b *Bus) Stream(sessionID, runID string, fail func(error)) *Stream {
-	s := &Stream{bus: b, header: protocol.Header{SessionID: sessionID, RunID: runID}, fail: fail, warnings: new(warnings)}
-	s.MaskWith(nil)
-	return s
+	return &Stream{bus: b, header: protocol.Header{SessionID: sessionID, RunID: runID}, fail: fail, warnings: new(warnings)}
 }
 
 // MaskWith sets the masker that all events pass. Call it before the first piece of text.
 func (s *Stream) MaskWith(masker *secret.Masker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.masker, s.text = masker, masker.Stream()
+	s.masker, s.text = masker, *masker.Stream()
 }
 
 // Masker returns what MaskWith has set.
