@@ -176,7 +176,16 @@ func answerLater[Params, Result any](c *connection, request *rpc.Request, method
 		var result Result
 		err := c.host.folder.Contain(request.Method, func() (err error) { result, err = wait(); return err })
 		c.feed.flush()
-		reply(request, result, err)
+		send := func() (heard bool) {
+			heard = c.ctx.Err() == nil
+			reply(request, result, err)
+			return heard
+		}
+		if reporter, ok := any(result).(interface{ Report(func() bool) }); ok {
+			reporter.Report(send)
+		} else {
+			send()
+		}
 	}()
 }
 

@@ -80,14 +80,14 @@ func (c *connection) waitForSession(s *project.State, params protocol.SessionPar
 	return func() (protocol.Event, error) { return wait(c.ctx) }, err
 }
 
-func (c *connection) undoSession(s *project.State, params protocol.SessionParams) (func() (protocol.UndoResult, error), error) {
+func (c *connection) undoSession(s *project.State, params protocol.SessionParams) (func() (project.Undone, error), error) {
 	wait, err := s.Undo(params, c.caller.OutputFiles)
-	return func() (protocol.UndoResult, error) {
-		result, err := wait()
+	return func() (project.Undone, error) {
+		undone, err := wait()
 		if err == nil {
-			result, _, err = fit.Value(result)
+			undone.UndoResult, _, err = fit.Value(undone.UndoResult)
 		}
-		return result, err
+		return undone, err
 	}, err
 }
 

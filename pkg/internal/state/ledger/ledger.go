@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
@@ -24,6 +25,8 @@ type Ledger struct {
 	// restoreLock is held during a restore, and restoring then describes it.
 	restoreLock chan struct{}
 	restoring   atomic.Pointer[string]
+	// reporting holds the ID of each step whose result is being sent to its caller.
+	reporting sync.Map
 }
 
 // Open returns the ledger that keeps its steps in s. The host calls Recover next.

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,6 +31,26 @@ type Restored struct {
 	// Paths are the files and links that were put back, moved back or removed.
 	Paths []string
 	Left  []snapshot.Failure
+
+	// ledger is set when Report may close the journal in row.
+	ledger *Ledger
+	row    store.Step
+}
+
+// Report has send tell the caller, and closes the journal if the caller heard.
+// Until then the session's next undo reports this restore again: a caller that was
+// killed, or whose host was, tries again and must not undo the undo.
+func (r Restored) Report(send func() (heard bool)) {
+	if r.ledger == nil {
+		send()
+		return
+	}
+	// The caller may ask for the next undo before the row is stored.
+	r.ledger.reporting.Store(r.row.ID, true)
+	defer r.ledger.reporting.Delete(r.row.ID)
+	if send() {
+		_ = r.ledger.store.UpdateStep(&r.row) // otherwise it is reported once more
+	}
 }
 
 // Err names the paths that should have been restored and could not be.
@@ -148,21 +167,33 @@ func unkeptOf(row store.Step) (files []snapshot.Unkept) {
 	return files
 }
 
-// carryOut is not cancelled, as half a restore is of use to nobody. reported says
-// whether the caller hears of the result; if not, the session's next undo does.
-func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Change, reported bool) (Restored, error) {
+// carryOut is not cancelled, as half a restore is of use to nobody.
+func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Change) (Restored, error) {
 	result := Restored{RunID: r.row.Undoes, Left: r.left}
-	changes := l.moveBack(r, &result)
-	l.claims.add(r.row.SessionID, setOf(snapshot.Paths(changes)))
-	failures, err := l.snapshots.Apply(context.WithoutCancel(ctx), changes)
-	result.Left = append(result.Left, failures...)
-	slices.SortFunc(result.Left, func(a, b snapshot.Failure) int { return strings.Compare(a.Path, b.Path) })
+	l.claims.add(r.row.SessionID, setOf(snapshot.Paths(r.changes)))
 	left := map[string]bool{}
-	for _, failure := range failures {
-		left[failure.Path] = true
+	apply := func(changes []snapshot.Change) error {
+		failures, err := l.snapshots.Apply(context.WithoutCancel(ctx), changes)
+		for _, failure := range failures {
+			left[failure.Path] = true
+		}
+		if result.Left = append(result.Left, failures...); err == nil {
+			done = append(done, changes...)
+		}
+		return err
 	}
-	for _, c := range snapshot.WithoutFolders(append(done, changes...)) {
-		if !left[c.Path] && err == nil {
+	// A file whose old place is taken waits, with the folders around it, until the other changes have freed that.
+	moves, changes, _ := l.moveBack(r.moves, r.changes, &result)
+	changes, waiting := holdBack(changes, moves)
+	err := apply(changes)
+	moves, waiting, stuck := l.moveBack(moves, waiting, &result)
+	waiting, _ = holdBack(waiting, moves)
+	err = errors.Join(err, apply(waiting))
+
+	result.Left = append(result.Left, stuck...)
+	slices.SortFunc(result.Left, func(a, b snapshot.Failure) int { return strings.Compare(a.Path, b.Path) })
+	for _, c := range snapshot.WithoutFolders(done) {
+		if !left[c.Path] {
 			result.Paths = append(result.Paths, c.Path)
 		}
 	}
@@ -172,26 +203,47 @@ func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Chang
 		return result, err
 	}
 	r.row.Journal = store.JournalUnreported
-	if reported && cmp.Or(err, result.Err()) == nil {
-		r.row.Journal, r.row.Unkept = store.JournalNone, nil
-		r.row.Paths = slices.DeleteFunc(r.row.Paths, func(path string) bool { return left[path] })
+	if err = errors.Join(err, l.store.UpdateStep(&r.row)); err == nil && result.Err() == nil {
+		result.ledger, result.row = l, r.row
+		result.row.Journal, result.row.Unkept = store.JournalNone, nil
+		result.row.Paths = slices.DeleteFunc(r.row.Paths, func(path string) bool { return left[path] })
 	}
-	return result, errors.Join(err, l.store.UpdateStep(&r.row))
+	return result, err
 }
 
-// moveBack makes the moves, and returns the changes that then remain. A file that cannot go back stays where it is.
-func (l *Ledger) moveBack(r *restore, result *Restored) []snapshot.Change {
-	moved, stuck := map[string]bool{}, map[string]bool{}
-	for _, move := range r.moves {
+// moveBack tries the moves, and returns those that failed, the changes that remain to be made, and the failures.
+func (l *Ledger) moveBack(moves []snapshot.Move, changes []snapshot.Change, result *Restored) (stuck []snapshot.Move, _ []snapshot.Change, why []snapshot.Failure) {
+	vacated := map[string]bool{}
+	for _, move := range moves {
 		if failure := l.snapshots.MoveBack(move); failure != nil {
-			stuck[move.To], result.Left = true, append(result.Left, *failure)
+			stuck, why = append(stuck, move), append(why, *failure)
 		} else {
-			moved[move.To], result.Paths = true, append(result.Paths, move.From)
+			vacated[move.To], result.Paths = true, append(result.Paths, move.From)
 		}
 	}
-	return slices.DeleteFunc(r.changes, func(c snapshot.Change) bool {
-		return snapshot.Within(stuck, c.Path) || snapshot.Within(moved, c.Path) && !c.After.Exists()
-	})
+	return stuck, slices.DeleteFunc(changes, func(c snapshot.Change) bool { return !c.After.Exists() && snapshot.Within(vacated, c.Path) }), why
+}
+
+// holdBack sets apart the changes that would delete a file which has yet to be moved back, or a folder that holds one.
+func holdBack(changes []snapshot.Change, moves []snapshot.Move) (free, held []snapshot.Change) {
+	if len(moves) == 0 {
+		return changes, nil
+	}
+	moved, around := map[string]bool{}, map[string]bool{}
+	for _, move := range moves {
+		moved[move.To] = true
+		for folder := range snapshot.Lineage(move.To) {
+			around[folder] = true
+		}
+	}
+	for _, c := range changes {
+		if snapshot.Within(moved, c.Path) || around[c.Path] && !c.After.Mode.IsDir() {
+			held = append(held, c)
+		} else {
+			free = append(free, c)
+		}
+	}
+	return free, held
 }
 
 // finishRestores carries out the restores that a killed host left.
@@ -199,19 +251,19 @@ func (l *Ledger) finishRestores() error {
 	rows, err := l.store.RunningRestores()
 	for _, row := range rows {
 		unlock := l.lockForRestore(row.SessionID)
-		_, failure := l.finish(context.Background(), row, false)
+		_, failure := l.finish(context.Background(), row)
 		unlock()
 		err = errors.Join(err, failure)
 	}
 	return err
 }
 
-func (l *Ledger) finish(ctx context.Context, row store.Step, reported bool) (Restored, error) {
+func (l *Ledger) finish(ctx context.Context, row store.Step) (Restored, error) {
 	r, done, err := l.resume(ctx, row)
 	if err != nil {
 		return Restored{}, err
 	}
-	return l.carryOut(ctx, r, done, reported)
+	return l.carryOut(ctx, r, done)
 }
 
 func setOf(paths []string) map[string]bool {

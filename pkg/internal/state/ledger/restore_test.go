@@ -26,6 +26,7 @@ func (p *project) undo() Restored {
 	p.Helper()
 	result, err := p.Undo(p.Context(), session, nil)
 	p.must(err)
+	result.Report(func() bool { return true })
 	return result
 }
 
@@ -113,6 +114,23 @@ func TestTheNextUndoFinishesARestoreThatRanOutOfSpace(t *testing.T) {
 	})
 }
 
+func TestAnUndoThatItsCallerNeverHeardOfIsReportedAgain(t *testing.T) {
+	p := newProject(t)
+	p.step("run", func() { p.write("a", "1") })
+	result, err := p.Undo(t.Context(), session, nil)
+	p.must(err)
+	result.Report(func() bool { return false })
+	result, err = p.Undo(t.Context(), session, nil)
+	if p.want("a", ""); err != nil || result.RunID != "run" || !slices.Equal(result.Paths, []string{"a"}) {
+		t.Fatalf("%+v, %v", result, err)
+	}
+	result.Report(func() bool {
+		p.undo() // a quick caller
+		return true
+	})
+	p.want("a", "1")
+}
+
 func TestAnEditAfterAKillIsNotOverwritten(t *testing.T) {
 	p := newProject(t)
 	p.write("a", "0")
@@ -137,6 +155,7 @@ func TestWhatWasIgnoredIsMovedBackOrLeft(t *testing.T) {
 		warned, left string
 	}{
 		"with its folder":      {func(p *project) { p.move("app", "service") }, `"app/local.db" was moved to "service/local.db"`, ""},
+		"a file in its way":    {func(p *project) { p.move("app", "service"); p.write("app", "file") }, "service/local.db", ""},
 		"renamed":              {func(p *project) { p.move(".env", ".env.bak") }, `".env" was moved to ".env.bak"`, ""},
 		"a whole folder":       {func(p *project) { p.move("data", "kept") }, `"data" was moved to "kept"`, ""},
 		"out of its folder":    {func(p *project) { p.move("data/deep/set", "set") }, `"data/deep/set" was moved`, ""},

@@ -14,16 +14,21 @@ import (
 const changedSince = "it was changed since"
 
 // Undo takes back the session's latest run that changed something. If that is a
-// restore which was cut short or failed in part, it finishes and reports that instead.
+// restore which was cut short or failed in part, or was never reported, it finishes and reports that instead.
 func (l *Ledger) Undo(ctx context.Context, sessionID string, spare []string) (Restored, error) {
 	defer l.lockForRestore(sessionID)()
+	// This is read before the rows, since an entry goes once its row is stored.
+	reporting := map[any]bool{}
+	l.reporting.Range(func(id, _ any) bool { reporting[id] = true; return true })
 	rows, err := l.store.Steps(sessionID)
-	rows = slices.DeleteFunc(rows, func(row store.Step) bool { return row.After != "" && len(row.Paths) == 0 && row.Journal == store.JournalNone })
+	rows = slices.DeleteFunc(rows, func(row store.Step) bool {
+		return row.After != "" && len(row.Paths) == 0 && row.Journal == store.JournalNone
+	})
 	if err != nil || len(rows) == 0 {
 		return Restored{}, err
 	}
-	if last := rows[len(rows)-1]; last.Journal != store.JournalNone {
-		return l.finish(ctx, last, true)
+	if last := rows[len(rows)-1]; last.Journal != store.JournalNone && !reporting[last.ID] {
+		return l.finish(ctx, last)
 	}
 	runID, err := l.LatestRun(ctx, sessionID)
 	if err != nil || runID == "" {
@@ -68,7 +73,7 @@ func (l *Ledger) revert(ctx context.Context, sessionID, runID string, spare []st
 	if r.row.Unkept = encodeUnkept(displaced); len(r.changes)+len(r.moves) > 0 {
 		l.journal(ctx, r, now)
 	}
-	return l.carryOut(ctx, r, nil, true)
+	return l.carryOut(ctx, r, nil)
 }
 
 // reopen opens what the step made unreadable and is still so, and takes all

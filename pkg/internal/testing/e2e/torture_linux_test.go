@@ -22,10 +22,11 @@ import (
 
 // The defaults are the short run. "make torture" raises them.
 var (
-	tortureSeed   = flag.Uint64("seed", 1, "what the torture tests draw their choices from")
-	tortureKills  = flag.Int("kills", 7, "how many processes TestTortureKills kills")
-	tortureTurns  = flag.Int("turns", 30, "how many turns TestTortureTurns takes")
-	tortureFloods = flag.Bool("floods", false, "have TestTortureLimits send endless replies, which the race detector makes slow")
+	tortureSeed         = flag.Uint64("seed", 1, "what the torture tests draw their choices from")
+	tortureKills        = flag.Int("kills", 7, "how many processes TestTortureKills kills")
+	tortureRestoreKills = flag.Int("restore-kills", 6, "how many processes TestTortureRestores kills")
+	tortureTurns        = flag.Int("turns", 30, "how many turns TestTortureTurns takes")
+	tortureFloods       = flag.Bool("floods", false, "have TestTortureLimits send endless replies, which the race detector makes slow")
 )
 
 // torture is a rig whose model never runs out of replies, and whose processes

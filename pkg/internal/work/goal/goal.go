@@ -49,7 +49,7 @@ type Goal struct {
 
 	// proposal is the change when the work ended.
 	proposal   *tree.Proposal
-	rolledBack []string
+	rolledBack ledger.Restored
 
 	// earlier is what the runs before this one spent.
 	earlier Spent
@@ -250,6 +250,7 @@ func (g *Goal) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
 		if err := g.rollBack(context.Background()); err != nil {
 			ending = turn.EndingOf(protocol.Errorf(protocol.ExitHost, "%s, and the rollback failed: %v", ending.Message, err))
 		}
+		defer g.rolledBack.Report(func() bool { return true }) // the closing record follows at once
 	}
 	return g.job.WriteReports(ending, g.spec.Criteria, took, report.Outcome{
 		Kind: protocol.KindGoal, Record: g.record(g.job.Run.Closing(ending, turn.Mark{})), Patch: g.writePatch,
@@ -277,7 +278,7 @@ func (g *Goal) record(closing protocol.Closing) protocol.GoalFinished {
 	}
 	record := g.job.Record(closing, g.judge, changed)
 	spent, models := g.spent(), &record.Evidence.Models
-	record.RolledBack, record.Text, record.TotalUsage = g.rolledBack, g.progress.Text, &spent.Usage
+	record.RolledBack, record.Text, record.TotalUsage = g.rolledBack.Paths, g.progress.Text, &spent.Usage
 	models.Worker = cmp.Or(strings.Join(spent.Workers, ", "), models.Worker)
 	return record
 }

@@ -64,7 +64,7 @@ func (g *Goal) rollBack(ctx context.Context) error {
 	// The judge's evidence is about the tree before the rollback, so its history must not move.
 	history := *g.subject.History
 	restored, err := g.job.Run.Ledger.Revert(ctx, g.job.SessionID, g.progress.id, g.progress.Excluded)
-	if g.rolledBack = restored.Paths; err == nil {
+	if g.rolledBack = restored; err == nil {
 		err = history.Look(ctx)
 	}
 	if err != nil {

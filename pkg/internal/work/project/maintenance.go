@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/state/ledger"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -74,9 +75,18 @@ func (s *State) Compact(client context.Context, caller protocol.Caller, params p
 	return m.wait, err
 }
 
+// Undone is the result of an undo, which is sent through Report.
+type Undone struct {
+	protocol.UndoResult
+	restored ledger.Restored
+}
+
+// Report has send give the result to the client, and say whether that is still there.
+func (u Undone) Report(send func() (heard bool)) { u.restored.Report(send) }
+
 // Undo starts to take back the latest change of an idle session, sparing the files
 // at the absolute paths in spare. A turn that starts meanwhile waits.
-func (s *State) Undo(params protocol.SessionParams, spare []string) (wait func() (protocol.UndoResult, error), err error) {
+func (s *State) Undo(params protocol.SessionParams, spare []string) (wait func() (Undone, error), err error) {
 	session, err := s.lockExisting(params)
 	if err != nil {
 		return nil, err
@@ -85,8 +95,8 @@ func (s *State) Undo(params protocol.SessionParams, spare []string) (wait func()
 	if session.Busy() {
 		return nil, errBusy(session.ID)
 	}
-	m := new(maintenance[protocol.UndoResult])
-	m.do = func(ctx context.Context, _ *schedule.Run) (protocol.UndoResult, error) {
+	m := new(maintenance[Undone])
+	m.do = func(ctx context.Context, _ *schedule.Run) (Undone, error) {
 		// A tree that is half put back would serve nobody.
 		return s.revert(context.WithoutCancel(ctx), session.ID, spare)
 	}
@@ -94,10 +104,10 @@ func (s *State) Undo(params protocol.SessionParams, spare []string) (wait func()
 	return m.wait, err
 }
 
-func (s *State) revert(ctx context.Context, sessionID string, spare []string) (protocol.UndoResult, error) {
+func (s *State) revert(ctx context.Context, sessionID string, spare []string) (Undone, error) {
 	restored, err := s.Ledger.Undo(ctx, sessionID, spare)
 	if err != nil {
-		return protocol.UndoResult{}, fmt.Errorf("the undo failed: %w", err)
+		return Undone{}, fmt.Errorf("the undo failed: %w", err)
 	}
 	result := protocol.UndoResult{SessionID: sessionID, RunID: restored.RunID, Restored: append([]string{}, restored.Paths...), Left: []protocol.LeftPath{}}
 	for _, left := range restored.Left {
@@ -106,5 +116,5 @@ func (s *State) revert(ctx context.Context, sessionID string, spare []string) (p
 	if err := restored.Err(); err != nil {
 		result.Failure = err.Error()
 	}
-	return result, nil
+	return Undone{result, restored}, nil
 }
