@@ -133,6 +133,8 @@ type Started struct {
 	RunID     string `json:"runId"`
 	TurnID    string `json:"turnId,omitempty"`
 	GoalID    string `json:"goalId,omitempty"`
+	// Timeout is the run's, whether it came from the params, the settings or a default.
+	Timeout Duration `json:"timeout,omitempty"`
 }
 
 // CancelParams cancels a session's runs, the queued ones included.

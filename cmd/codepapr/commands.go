@@ -94,6 +94,9 @@ func dispatch(p *process, argv []string) int {
 	case line.problem() != nil:
 		err = line.problem()
 	case err == nil:
+		var timeout protocol.Duration
+		_ = timeout.UnmarshalText([]byte(line.value("timeout"))) // execute reports a bad one
+		p.limitTime(timeout)
 		err = line.execute()
 	}
 	return p.exit(err, line.command.endsInRecord)

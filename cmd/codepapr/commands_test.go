@@ -155,7 +155,7 @@ func TestUsageErrors(t *testing.T) {
 	} {
 		p := testProcess(t, "")
 		code := dispatch(p, append([]string{"-C", filepath.Join(t.TempDir(), "absent")}, c.argv...))
-		record, stderr := gjson.Parse(contents(t, p.stdoutFile)), contents(t, p.stderr)
+		record, stderr := gjson.Parse(contents(t, p.stdoutFile)), contents(t, p.stderrFile)
 		if code != 2 || !strings.Contains(stderr, c.want) || strings.Count(stderr, "\n") != 2 ||
 			record.Get("type").Str != "error" || record.Get("exitCode").Int() != 2 {
 			t.Errorf("%q: exit %d\n%s%s", c.argv, code, record.Raw, stderr)

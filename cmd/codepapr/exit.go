@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/codepapr/codepapr/cmd/codepapr/internal/display"
 	"github.com/codepapr/codepapr/protocol"
@@ -29,8 +31,14 @@ func asFailure(err error) *protocol.Error {
 // exit reports how a command ended and returns the exit code. It is the only
 // place that prints a failure.
 func (p *process) exit(err error, endsInRecord bool) int {
-	if p.stdout.err != nil {
-		err = p.stdout.err
+	if lost := p.stdout.failure(); errors.Is(lost, errNotRead) {
+		_, _ = fmt.Fprintln(p.stderr, "codepapr:", lost)
+		// A run's own outcome stands, unless it is a success that a signal cut short.
+		if errors.Is(err, errNotRead) || err == nil && p.stopping.Err() != nil {
+			err = context.Cause(p.overdue)
+		}
+	} else if lost != nil {
+		err = lost
 	}
 	if err == nil {
 		return protocol.ExitOK

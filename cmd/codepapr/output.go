@@ -58,7 +58,7 @@ func (p *process) print(record any, asText func(display.Stream)) error {
 	out := p.resultStream()
 	if p.wantsText() {
 		asText(out)
-		return p.stdout.err
+		return p.stdout.failure()
 	}
 	line, err := encode(record)
 	if err != nil {

@@ -37,7 +37,7 @@ func TestConclude(t *testing.T) {
 		if stdout := contents(t, p.stdoutFile); code != c.code || stdout != c.stdout {
 			t.Errorf("%+v: exit %d, stdout %q", c, code, stdout)
 		}
-		if stderr := contents(t, p.stderr); code == 3 && stderr != "codepapr: no\nhint: pay\n" {
+		if stderr := contents(t, p.stderrFile); code == 3 && stderr != "codepapr: no\nhint: pay\n" {
 			t.Errorf("%+v: stderr %q", c, stderr)
 		}
 	}
@@ -51,8 +51,8 @@ func TestClosedStdoutIsSilent(t *testing.T) {
 	defer writer.Close()
 	_ = reader.Close()
 	p := newProcess(fileWith(t, ""), writer, fileWith(t, ""), nil)
-	if code := dispatch(p, []string{"--help"}); code != protocol.ExitPipe || contents(t, p.stderr) != "" {
-		t.Errorf("exit %d, stderr %q", code, contents(t, p.stderr))
+	if code := dispatch(p, []string{"--help"}); code != protocol.ExitPipe || contents(t, p.stderrFile) != "" {
+		t.Errorf("exit %d, stderr %q", code, contents(t, p.stderrFile))
 	}
 	if runtime.GOOS != "windows" && !awaitHangup(writer) {
 		t.Error("the closed pipe shows only on a write")

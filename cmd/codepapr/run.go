@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -66,7 +67,9 @@ func (p *process) run(l launch) error {
 	if err != nil {
 		return err
 	}
+	p.limitTime(started.Timeout)
 	if l.detach && p.stopping.Err() == nil {
+		started.Timeout = 0 // the record only names the run
 		return p.printResult(detachedRecord{"detached", started}, func(out display.Stream) { out.Println(started.SessionID) })
 	}
 	defer context.AfterFunc(p.stopping, func() {
@@ -123,6 +126,9 @@ func (p *process) conclude(record protocol.Event, shown bool) error {
 			display.Result(out, record)
 		}
 	})
+	if errors.Is(err, errNotRead) {
+		err = nil // exit says so
+	}
 	display.Doubts(p.progressStream(), record)
 	if closing.ExitCode != protocol.ExitOK {
 		if closing.Message == "" {

@@ -69,6 +69,7 @@ func (c *Client) Status(ctx context.Context) (protocol.HostStatus, error) {
 
 // Stop interrupts every run and returns once the host has closed its database.
 func (c *Client) Stop(ctx context.Context) error {
+	defer c.watchRestores()()
 	defer c.inbox.expectReply()()
 	if _, err := call[protocol.Empty](ctx, c, protocol.MethodHostStop, protocol.Empty{}); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
@@ -21,6 +22,8 @@ type Client struct {
 	server    server
 	host      protocol.InitializeResult
 	workspace locate.Workspace
+	// watchRestores serves Options.OnWait until stop is called.
+	watchRestores func() (stop func())
 }
 
 func newClient(stream io.ReadWriteCloser, workspace locate.Workspace, handlers Handlers) *Client {
@@ -60,6 +63,11 @@ func (c *Client) Workspace() string { return c.workspace.Root }
 
 // StateDir returns the absolute path of the workspace's state folder.
 func (c *Client) StateDir() string { return c.workspace.StateDir() }
+
+// InheritOwner is for a client that has created name under folder, a part of StateDir.
+// If the process is root's, name and the folders on the way to it go to folder's
+// owner, who could not use the state otherwise. It follows no link.
+func InheritOwner(folder *os.Root, name string) { locate.InheritOwner(folder, name) }
 
 // Close disconnects. Runs started with CancelOnDisconnect are cancelled; others go on.
 func (c *Client) Close() {

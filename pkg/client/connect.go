@@ -40,6 +40,10 @@ type Options struct {
 	// OutputFiles are kept out of diffs and rollbacks.
 	OutputFiles []string
 
+	// OnWait is told why, once, when connecting or Stop has to wait for a host that is
+	// restoring files. Only the caller's context bounds that wait.
+	OnWait func(why string)
+
 	Handlers Handlers
 	// LeaseGrace keeps the client's overlays, and the calls that it has not
 	// answered, for so long after its connection has ended. LeaseID, from Host,
@@ -105,6 +109,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	var client *Client
 	err = t.connect(ctx, func(ctx context.Context, stream io.ReadWriteCloser) error {
 		client = newClient(stream, t.workspace, t.Handlers)
+		client.watchRestores = t.watchRestores
 		params := protocol.InitializeParams{
 			Protocol: protocol.Version, Caller: &t.caller, Stateless: t.AttachOnly,
 			Capabilities: t.Handlers.capabilities(), LeaseID: t.LeaseID, LeaseGrace: new(protocol.Duration(t.LeaseGrace)),
@@ -127,7 +132,7 @@ type greeter func(context.Context, io.ReadWriteCloser) error
 // connect retries until a host answers the greeting: the one that it reaches
 // may be on its way out.
 func (t *target) connect(ctx context.Context, greet greeter) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout,
+	ctx, cancel := t.workspace.WithPatience(ctx, connectTimeout,
 		protocol.Errorf(protocol.ExitHost, "the host did not answer within %v", connectTimeout))
 	defer cancel()
 	switch {
@@ -140,6 +145,7 @@ func (t *target) connect(ctx context.Context, greet greeter) error {
 		return protocol.Errorf(protocol.ExitUsage, "codepapr has never run in %s", t.workspace.Root).
 			WithHint("name the workspace with -C DIR")
 	}
+	defer t.watchRestores()()
 	rendezvous, err := t.workspace.Rendezvous()
 	if err != nil {
 		return err
@@ -159,6 +165,16 @@ func (t *target) connect(ctx context.Context, greet greeter) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+func (t *target) watchRestores() (stop func()) {
+	tell := t.OnWait
+	return t.workspace.WatchRestores(func(what string) {
+		if tell != nil {
+			tell(what)
+			tell = nil
+		}
+	})
 }
 
 func hostLeft(err error) bool {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,7 +23,7 @@ import (
 func (t *target) startAndGreet(ctx context.Context, rendezvous locate.Rendezvous, greet greeter) error {
 	lock := flock.New(rendezvous.StartLock)
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return errors.Join(context.Cause(ctx), err)
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer lock.Close()
 

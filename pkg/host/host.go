@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 	"github.com/codepapr/codepapr/pkg/internal/rpc"
 	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
@@ -51,9 +52,9 @@ type host struct {
 	idleFixed     bool
 	lastClient    time.Time
 	awaitsSpawner bool
-	// unreachable is set while the socket or the workspace is gone.
-	unreachable bool
-	leaving     bool
+	// displaced is set while the socket or the workspace is gone, or another host wants the state.
+	displaced bool
+	leaving   bool
 }
 
 func newHost(config Config) (*host, error) {
@@ -117,7 +118,7 @@ func (h *host) serve(ctx context.Context) {
 		case <-h.changed:
 		case <-time.After(left):
 		case <-checks.C:
-			h.checkReachable()
+			h.checkDisplaced()
 			h.shrink()
 		}
 	}
@@ -135,7 +136,7 @@ func (h *host) timeLeft() time.Duration {
 		return 0
 	case h.awaitsSpawner || len(h.clients) > 0 || load.Busy:
 		return forever
-	case h.unreachable || left <= 0:
+	case h.displaced || left <= 0:
 		h.startLeaving()
 		return 0
 	}
@@ -150,16 +151,17 @@ func (h *host) lastUse(load schedule.Load) time.Time {
 	return h.lastClient
 }
 
-// checkReachable has a host whose socket or workspace is gone leave as soon as it is idle.
-func (h *host) checkReachable() {
+// checkDisplaced has a host leave as soon as it is idle if its socket or workspace is
+// gone, or if it was spawned and another host, such as another user's, waits for the state.
+func (h *host) checkDisplaced() {
 	if h.listener == nil {
 		return
 	}
 	h.listener.restore()
 	h.folder.ReleaseIfMoved()
 	_, err := os.Stat(h.folder.Workspace.Root)
-	unreachable := err != nil || !h.listener.reachable()
-	h.update(func() { h.unreachable = unreachable })
+	displaced := err != nil || !h.listener.reachable() || h.spawned && h.folder.Workspace.Posted(locate.Wanted) != ""
+	h.update(func() { h.displaced = displaced })
 }
 
 // shrink gives back the memory of work that has ended. Go's collector would wait minutes.

@@ -6,6 +6,9 @@ package locate
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/codepapr/codepapr/protocol"
@@ -58,8 +61,11 @@ func (w Workspace) StateDir() string {
 	return filepath.Join(w.StateBase, w.key())
 }
 
-// HasState reports whether anything has ever run here.
-func (w Workspace) HasState() bool { return exists(filepath.Join(w.StateDir(), DatabaseName)) }
+// HasState reports whether anything has ever run here. State that is closed to this user counts.
+func (w Workspace) HasState() bool {
+	_, err := os.Lstat(filepath.Join(w.StateDir(), DatabaseName))
+	return err == nil || errors.Is(err, fs.ErrPermission) && exists(w.StateDir())
+}
 
 // Rendezvous holds the paths at which clients meet a workspace's host.
 type Rendezvous struct {

@@ -21,6 +21,11 @@ func RuntimeDir() (string, error) {
 	return dir, ensurePrivate(dir)
 }
 
+func ownerOf(info fs.FileInfo) ownership {
+	stat := info.Sys().(*syscall.Stat_t)
+	return ownership{user: int(stat.Uid), group: int(stat.Gid), links: int(stat.Nlink)}
+}
+
 func ensurePrivate(dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return protocol.Errorf(protocol.ExitHost, "cannot make the folder for the host's socket: %v", err)
@@ -29,7 +34,7 @@ func ensurePrivate(dir string) error {
 	if err != nil {
 		return err
 	}
-	if !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() || info.Mode().Perm()&0o077 != 0 {
+	if !info.IsDir() || ownerOf(info).user != os.Geteuid() || info.Mode().Perm()&0o077 != 0 {
 		return protocol.Errorf(protocol.ExitHost, "%s is not a folder that you alone can use", dir).
 			WithHint("remove it, and codepapr makes it again with mode 0700")
 	}

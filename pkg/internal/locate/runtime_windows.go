@@ -1,6 +1,7 @@
 package locate
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -19,3 +20,6 @@ func RuntimeDir() (string, error) {
 	dir := filepath.Join(base, "codepapr", "run")
 	return dir, os.MkdirAll(dir, 0o700)
 }
+
+// ownerOf is not needed on Windows, where files inherit their folder's permissions.
+func ownerOf(fs.FileInfo) ownership { return ownership{} }

@@ -50,6 +50,7 @@ func noteScratchPlace(stateDir, parent string) {
 		defer state.Close()
 		_ = state.Remove(locate.ScratchListName) // a command may have put a link there
 		_ = state.WriteFile(locate.ScratchListName, []byte(strings.Join(append(places, parent), "\x00")), 0o600)
+		locate.InheritOwner(state, locate.ScratchListName)
 	}
 }
 

@@ -75,6 +75,7 @@ func (c *conversation) appendHistory(line string) error {
 	if err != nil {
 		return err
 	}
+	client.InheritOwner(folder, historyName)
 	return errors.Join(json.NewEncoder(file).Encode(historyEntry{time.Now(), line}), file.Close())
 }
 
@@ -115,6 +116,7 @@ func (c *conversation) replaceFile(name string, content []byte) error {
 		_ = folder.Remove(draft) // it may not have been created
 		return err
 	}
+	client.InheritOwner(folder, draft)
 	return folder.Rename(draft, name)
 }
 
@@ -129,6 +131,7 @@ func (c *conversation) openFolder() (*os.Root, error) {
 	if err := root.MkdirAll(name, 0o700); err != nil {
 		return nil, err
 	}
+	client.InheritOwner(root, name)
 	return root.OpenRoot(name)
 }
 

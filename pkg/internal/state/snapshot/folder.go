@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
 
 // openFolder opens the store's folder, dir. A cloned repository may have put a
@@ -27,6 +29,10 @@ func openFolder(root, dir string, create bool) (*os.Root, error) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
+		if state, err := os.OpenRoot(filepath.Dir(dir)); err == nil {
+			defer state.Close()
+			locate.InheritOwner(state, filepath.Base(dir))
+		}
 	}
 	return os.OpenRoot(dir)
 }
@@ -35,6 +41,7 @@ func openRegular(dir *os.Root, name string, flags int) (*os.File, error) {
 	if err := refuseOtherThan(0, filepath.Join(dir.Name(), name)); err != nil {
 		return nil, err
 	}
+	defer locate.InheritOwner(dir, name)
 	return dir.OpenFile(name, flags, 0o600)
 }
 

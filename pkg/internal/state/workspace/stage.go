@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
 
 // staged is a file's next content, waiting beside it under a temporary name.
@@ -58,6 +60,8 @@ func (s *staged) fill(text string, mode fs.FileMode) error {
 	}
 	if exists {
 		keepOwner(file, old)
+	} else {
+		locate.InheritOwner(s.dir, s.temp)
 	}
 	if _, err = file.WriteString(text); err == nil {
 		err = file.Chmod(mode)
@@ -114,6 +118,7 @@ func (f *Files) enter(parent *os.Root, name string) (*os.Root, error) {
 		err = errors.New(name + " was replaced during the write")
 	}
 	if err == nil && created {
+		locate.InheritOwner(parent, name)
 		// Mkdir applies the host's umask, not the caller's.
 		err = dir.Chmod(".", fs.ModePerm&^f.umask|opened.Mode()&fs.ModeSetgid)
 	}

@@ -22,6 +22,7 @@ const nobody = 65534
 
 // TestSandboxOnOtherMachines runs the sandbox's scripts again where user
 // namespaces are refused and, when the test is root's, as an ordinary user.
+// Root's test also has the two take turns in one workspace.
 func TestSandboxOnOtherMachines(t *testing.T) {
 	t.Parallel()
 	tools, err := buildOnce()
@@ -68,6 +69,7 @@ func TestSandboxOnOtherMachines(t *testing.T) {
 	}
 	t.Run("landlock", func(t *testing.T) { rerun(t, "landlock", false) })
 	if os.Geteuid() == 0 {
+		t.Run("root-as-guest", func(t *testing.T) { rootInAUsersWorkspace(t, tools.binary) })
 		t.Run("kernel-ordinary", func(t *testing.T) { rerun(t, "kernel", true) })
 		t.Run("landlock-ordinary", func(t *testing.T) { rerun(t, "landlock", true) })
 	}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
 
 // SpillPrefix starts the name of every output file.
@@ -66,6 +68,7 @@ func openRealFolder(parent *os.Root, path string) (*os.Root, error) {
 	if err := parent.Mkdir(name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
+	locate.InheritOwner(parent, name)
 	notFolder := fmt.Errorf("%s is a link or a file, not a folder", path)
 	named, err := parent.Lstat(name)
 	if err != nil || !named.IsDir() {
@@ -104,5 +107,6 @@ func pruneSpills(folder *os.Root, budget int64) {
 func createMatching(folder *os.Root, pattern string) (_ *os.File, name string, _ error) {
 	name = strings.Replace(pattern, "*", strings.ToLower(rand.Text()[:12]), 1)
 	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	locate.InheritOwner(folder, name)
 	return file, name, err
 }

@@ -19,21 +19,27 @@ const (
 )
 
 // faultLog is the file for the host's own faults. It starts again when it is full.
-type faultLog struct{ file *os.File }
+type faultLog struct {
+	workspace locate.Workspace
+	file      *os.File
+}
 
-func openLog(dir string) (*faultLog, error) {
-	file, err := os.OpenFile(filepath.Join(dir, locate.LogName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+func openLog(w locate.Workspace) (*faultLog, error) {
+	file, err := w.OpenStateFile(locate.LogName, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}
-	log := &faultLog{file}
+	log := &faultLog{w, file}
 	log.makeRoom(0) // the runtime writes a crash straight to the file
 	return log, nil
 }
 
 func (l *faultLog) makeRoom(size int) {
 	if info, err := l.file.Stat(); err == nil && info.Size()+int64(size) > maxLogBytes {
-		_ = os.Truncate(l.file.Name(), 0) // an entry matters more than the bound
+		// Windows cannot truncate a file that is open for appending. An entry matters more than the bound.
+		if file, err := l.workspace.OpenStateFile(locate.LogName, os.O_WRONLY); err == nil {
+			_, _ = file.Truncate(0), file.Close()
+		}
 	}
 }
 
@@ -62,7 +68,7 @@ func (f *Folder) Contain(what string, work func() error) (err error) {
 func (f *Folder) reportPanic(what string, value any) error {
 	log, place := slog.Default(), "the host's standard error"
 	if s := f.current.Load(); s != nil {
-		log, place = s.log, s.logFile.file.Name()
+		log, place = s.log, filepath.Join(f.Workspace.StateDir(), locate.LogName)
 		s.needsRepair.Store(true)
 	}
 	log.Error("a panic in "+cmp.Or(what, "a session's maintenance"), "stack", string(debug.Stack()), "panic", value)

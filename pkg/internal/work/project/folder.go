@@ -5,6 +5,7 @@ package project
 
 import (
 	"errors"
+	"io/fs"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -53,17 +54,26 @@ func (f *Folder) State() (*State, error) {
 	}
 	opened, err := openState(f)
 	if err != nil {
-		if _, worded := errors.AsType[*protocol.Error](err); !worded {
-			err = protocol.Errorf(protocol.ExitHost, "cannot open the state in %s: %v", f.Workspace.StateDir(), err).
-				WithHint("%s keeps it elsewhere", locate.EnvStateDir)
-		}
-		return nil, err
+		return nil, f.explain(err)
 	}
 	if f.LogCrashes {
 		_ = debug.SetCrashOutput(opened.logFile.file, debug.CrashOptions{}) // only a trace would be lost
 	}
 	f.current.Store(opened)
 	return opened, nil
+}
+
+// explain words a failure to open the state.
+func (f *Folder) explain(err error) error {
+	if _, worded := errors.AsType[*protocol.Error](err); worded {
+		return err
+	}
+	dir := f.Workspace.StateDir()
+	if errors.Is(err, fs.ErrPermission) && f.Workspace.StateIsRoots() {
+		return protocol.Errorf(protocol.ExitHost, "cannot open the state in %s: it belongs to root", dir).
+			WithHint(`"codepapr session list", run here once as root, gives it to the workspace's owner; %s keeps state elsewhere`, locate.EnvStateDir)
+	}
+	return protocol.Errorf(protocol.ExitHost, "cannot open the state in %s: %v", dir, err).WithHint("%s keeps it elsewhere", locate.EnvStateDir)
 }
 
 // Load says how busy the open state is. It never waits.

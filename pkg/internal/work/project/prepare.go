@@ -17,10 +17,7 @@ import (
 // link or over a database that came with the repository.
 func prepareFolder(w locate.Workspace) error {
 	dir := w.StateDir()
-	if _, err := os.Stat(w.Root); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := w.MakeStateDir(); err != nil {
 		return err
 	}
 	if err := refuseLinks(dir); err != nil {
@@ -30,7 +27,10 @@ func prepareFolder(w locate.Workspace) error {
 		return protocol.Errorf(protocol.ExitHost, "%s is tracked by git, so someone else may have written it", database).
 			WithHint(`take it out with "git rm --cached", and delete it unless it is yours`)
 	}
-	return hideFromGit(dir)
+	if err := w.HandOverState(); err != nil {
+		return err
+	}
+	return hideFromGit(w)
 }
 
 func refuseLinks(dir string) error {
@@ -51,9 +51,8 @@ func refuseLinks(dir string) error {
 }
 
 // hideFromGit adds what is missing to the folder's own ignore file.
-func hideFromGit(dir string) error {
-	path := filepath.Join(dir, locate.IgnoreName)
-	text, err := os.ReadFile(path)
+func hideFromGit(w locate.Workspace) error {
+	text, err := os.ReadFile(filepath.Join(w.StateDir(), locate.IgnoreName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -70,7 +69,7 @@ func hideFromGit(dir string) error {
 	if len(text) > 0 && text[len(text)-1] != '\n' {
 		missing = "\n" + missing
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := w.OpenStateFile(locate.IgnoreName, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return err
 	}

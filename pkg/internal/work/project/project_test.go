@@ -56,7 +56,7 @@ func (b *bench) check(err error) {
 }
 
 func (b *bench) logged() string {
-	log, err := os.ReadFile(b.logFile.file.Name())
+	log, err := os.ReadFile(filepath.Join(b.folder.Workspace.StateDir(), locate.LogName))
 	b.check(err)
 	return string(log)
 }

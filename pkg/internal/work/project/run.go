@@ -138,7 +138,10 @@ func ownerOf(client context.Context, cancelOnDisconnect bool) context.Context {
 // Started names the run, once it is launched.
 func (r *Run) Started() protocol.Started {
 	status := statusOf(&r.row)
-	return protocol.Started{SessionID: status.SessionID, RunID: status.RunID, TurnID: status.TurnID, GoalID: status.GoalID}
+	return protocol.Started{
+		SessionID: status.SessionID, RunID: status.RunID, TurnID: status.TurnID, GoalID: status.GoalID,
+		Timeout: protocol.Duration(r.loop.Settings.Timeout),
+	}
 }
 
 // WaitsForAnswers reports whether the run's requests stay open when no client can answer them.

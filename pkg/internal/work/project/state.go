@@ -1,7 +1,6 @@
 package project
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -21,7 +19,6 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
-	"github.com/codepapr/codepapr/protocol"
 )
 
 // State is an open state folder, with the runs that work on it.
@@ -39,9 +36,9 @@ type State struct {
 	// root is the workspace's folder as it was when the state was opened.
 	root fs.FileInfo
 	// needsRepair is set when the store may hold as open what has ended, as after a full disk.
-	needsRepair atomic.Bool
-	// lock keeps out a host that does not share our /tmp, as one in a container.
-	lock *flock.Flock
+	needsRepair    atomic.Bool
+	lock           *flock.Flock
+	stopAnnouncing func()
 }
 
 func openState(f *Folder) (_ *State, err error) {
@@ -49,7 +46,7 @@ func openState(f *Folder) (_ *State, err error) {
 	if err := prepareFolder(f.Workspace); err != nil {
 		return nil, err
 	}
-	s := &State{folder: f, lock: flock.New(filepath.Join(dir, locate.LockName))}
+	s := &State{folder: f, stopAnnouncing: func() {}}
 	s.Snapshots = snapshot.Open(root, filepath.Join(dir, locate.SnapshotFolder))
 	s.scheduler = schedule.New(schedule.Hooks{Ended: f.RunEnded, Panicked: f.reportPanic})
 	defer func() {
@@ -60,19 +57,17 @@ func openState(f *Folder) (_ *State, err error) {
 	if s.root, err = os.Stat(root); err != nil {
 		return nil, err
 	}
-	// If the workspace was just moved here, its old host lets go at its next check.
-	ctx, cancel := context.WithTimeout(context.Background(), 3*CheckEvery)
-	defer cancel()
-	if locked, err := s.lock.TryLockContext(ctx, 20*time.Millisecond); err != nil && ctx.Err() == nil {
+	if s.lock, err = lockState(f.Workspace, lockTimeout); err != nil {
 		return nil, err
-	} else if !locked {
-		return nil, protocol.Errorf(protocol.ExitHost, "a host that cannot be reached from here is using %s", dir).
-			WithHint(`run "codepapr host stop" as the user, and in the container, that started it`)
 	}
-	if s.logFile, err = openLog(dir); err != nil {
+	if s.logFile, err = openLog(f.Workspace); err != nil {
 		return nil, err
 	}
 	s.log = slog.New(slog.NewTextHandler(s.logFile, nil))
+	// SQLite gives its log the owner of the database, which must therefore have the right one from the start.
+	if file, err := f.Workspace.OpenStateFile(locate.DatabaseName, os.O_RDONLY|os.O_CREATE); err == nil {
+		_ = file.Close() // not written
+	}
 	if s.Store, err = store.Open(filepath.Join(dir, locate.DatabaseName)); err != nil {
 		return nil, err
 	}
@@ -81,6 +76,7 @@ func openState(f *Folder) (_ *State, err error) {
 	}
 	tree.RemoveAbandonedForks(dir)
 	s.Ledger = ledger.Open(s.Store, s.Snapshots)
+	s.stopAnnouncing = announceRestores(f.Workspace, s.Ledger.Restoring)
 	if err := s.Ledger.Recover(); err != nil {
 		s.log.Error("recording what an interrupted run changed", "error", err)
 	}
@@ -137,5 +133,8 @@ func (s *State) close() {
 	if s.logFile != nil {
 		_ = s.logFile.file.Close()
 	}
-	_ = s.lock.Close()
+	s.stopAnnouncing()
+	if s.lock != nil {
+		_ = s.lock.Close()
+	}
 }

@@ -24,6 +24,8 @@ type target struct {
 	// since it may be a mount, or be in a folder that is not ours.
 	existing *os.File
 	appends  bool
+	// inWorkspace says that what root creates goes to its folder's owner, who could not replace it otherwise.
+	inWorkspace bool
 }
 
 func openTarget(name string, caller protocol.Caller) (*target, error) {
@@ -31,11 +33,12 @@ func openTarget(name string, caller protocol.Caller) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := resolve(name, dir, locate.Find(dir, caller.Env).Root)
+	root := locate.Find(dir, caller.Env).Root
+	path, err := resolve(name, dir, root)
 	if err != nil {
 		return nil, err
 	}
-	t := &target{path: path, umask: fs.FileMode(caller.Umask) & fs.ModePerm}
+	t := &target{path: path, umask: fs.FileMode(caller.Umask) & fs.ModePerm, inWorkspace: locate.Holds(root, path)}
 	folder := filepath.Dir(path)
 	switch info, statErr := os.Lstat(path); {
 	case errors.Is(statErr, fs.ErrNotExist):
@@ -137,9 +140,16 @@ func (t *target) create(folder *os.Root, name string) (*os.File, error) {
 	}
 	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err == nil {
+		t.inheritOwner(folder, name)
 		_ = file.Chmod(0o666 &^ t.umask) // some file systems have no modes
 	}
 	return file, err
+}
+
+func (t *target) inheritOwner(folder *os.Root, name string) {
+	if t.inWorkspace {
+		locate.InheritOwner(folder, name)
+	}
 }
 
 // openFolder opens a folder below top, and makes it if it is missing.
@@ -173,6 +183,7 @@ func (t *target) openFolder(path string) (*os.Root, error) {
 		return nil, swapped
 	}
 	if made {
+		t.inheritOwner(parent, name)
 		_ = folder.Chmod(".", fs.ModePerm&^t.umask|seen.Mode()&fs.ModeSetgid) // some file systems have no modes
 	}
 	return folder, nil
