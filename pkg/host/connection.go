@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
@@ -26,6 +27,8 @@ type connection struct {
 	// waiting holds a token for each request that is answered later.
 	waiting chan struct{}
 	drained sync.Once
+	// restOfDiff is the file's patch in which the last piece of a session's diff ended.
+	restOfDiff atomic.Pointer[filePatch]
 
 	// The rest is set by host/attach and initialize. The inbox handles no other request beside those.
 	caller      *protocol.Caller
@@ -56,6 +59,7 @@ func (h *host) accept(stream io.ReadWriteCloser) {
 			delete(h.clients, c)
 		})
 		c.feed.close()
+		c.restOfDiff.Swap(nil).close()
 	}()
 }
 

@@ -1,19 +1,14 @@
 package host
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"fmt"
-	"hash/crc32"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/fit"
-	"github.com/codepapr/codepapr/pkg/internal/secret"
-	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/work/project"
 	"github.com/codepapr/codepapr/protocol"
@@ -23,8 +18,6 @@ const (
 	defaultSessionPage = 100
 	maxSessionPage     = 1_000
 	messagePageBytes   = 1 << 20
-	// patchPiece is how much of a patch goes into one message.
-	patchPiece = protocol.MaxMessageBytes / 2
 )
 
 func listSessions(s *project.State, params protocol.SessionListParams) (protocol.SessionListResult, error) {
@@ -102,52 +95,4 @@ func collectSessions(s *project.State, params protocol.SessionGCParams) (func() 
 	}
 	before := time.Now().Add(-time.Duration(*params.OlderThan))
 	return func() (protocol.RemoveResult, error) { return s.Collect(before, params.DryRun) }, nil
-}
-
-func (c *connection) diffSession(s *project.State, params protocol.SessionDiffParams) (func() (protocol.SessionDiffResult, error), error) {
-	found, err := s.Find(params.SessionParams)
-	return func() (protocol.SessionDiffResult, error) {
-		defer s.Snapshots.Hold()()
-		result := protocol.SessionDiffResult{SessionID: found.SessionID, Patch: []byte{}}
-		changes, err := s.Ledger.Changes(context.Background(), found.SessionID, "")
-		if err == nil {
-			err = fillPiece(s, c.masker(), &result, changes, params.Cursor)
-		}
-		return result, err
-	}, err
-}
-
-// fillPiece goes on from cursor: a checksum of changes, the number of a change,
-// and an offset in the patch of that one.
-func fillPiece(s *project.State, masker *secret.Masker, result *protocol.SessionDiffResult, changes []snapshot.Change, cursor string) error {
-	const cursorFormat = "%x-%d-%d"
-	version := crc32.ChecksumIEEE(fmt.Append(nil, changes))
-	var at, offset uint
-	if cursor != "" {
-		var seen uint32
-		if _, err := fmt.Sscanf(cursor, cursorFormat, &seen, &at, &offset); err != nil {
-			return invalid("%q is not a cursor", cursor)
-		}
-		if seen != version {
-			return protocol.Errorf(protocol.ExitBusy, "the session changed files while its diff was read")
-		}
-	}
-	for ; at < uint(len(changes)); at, offset = at+1, 0 {
-		var patch bytes.Buffer
-		omitted, err := s.Snapshots.Patch(&patch, changes[at:at+1])
-		if err != nil {
-			return err
-		}
-		if offset == 0 && len(masker.Find(patch.String())) > 0 {
-			result.SecretsIn = append(result.SecretsIn, changes[at].Path)
-		}
-		patch.Next(int(min(offset, uint(patch.Len()))))
-		piece := patch.Next(patchPiece - len(result.Patch))
-		result.Patch, result.Omitted = append(result.Patch, piece...), append(result.Omitted, omitted...)
-		if patch.Len() > 0 {
-			result.Cursor = fmt.Sprintf(cursorFormat, version, at, offset+uint(len(piece)))
-			break
-		}
-	}
-	return nil
 }

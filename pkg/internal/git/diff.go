@@ -109,7 +109,7 @@ func (d *Diff) Added(ctx context.Context) ([]string, error) {
 	return slices.Sorted(slices.Values(slices.Concat(d.nested, added))), err
 }
 
-// InPatch reports whether Patch has the change to one of the Paths.
+// InPatch reports whether WritePatch has the change to one of the Paths.
 func (d *Diff) InPatch(path string) bool { return !slices.Contains(d.nested, path) }
 
 // Show returns the change to one of the Paths, for a reader.
@@ -117,16 +117,15 @@ func (d *Diff) Show(ctx context.Context, path string) (string, error) {
 	if !d.InPatch(path) {
 		return fmt.Sprintf("%q is a new git repository, whose files are not shown.\n", path), nil
 	}
-	show := func(flags ...string) (string, error) {
-		return d.repo.output(ctx, Command{Args: slices.Concat(diffCommand, flags, d.args, []string{path})})
-	}
-	diff, err := show("-U3")
+	args := slices.Concat(d.args, []string{path})
+	diff, err := d.repo.output(ctx, Command{Args: slices.Concat(diffCommand, []string{"-U3"}, args)})
 	if err != nil || !strings.Contains(diff, "\nBinary files ") {
 		return diff, err
 	}
 	// The change's own attributes may call a text file binary.
-	if text, err := show("-U3", "--text"); err == nil && !strings.Contains(text, "\x00") {
-		return text, nil
+	text := boundedBuffer{textOnly: true}
+	if err := d.repo.stream(ctx, Command{Args: slices.Concat(diffCommand, []string{"-U3", "--text"}, args), Stdout: &text}); err == nil && !text.overflowed {
+		return text.text.String(), nil
 	}
 	return diff, nil
 }
@@ -140,19 +139,6 @@ func (d *Diff) WritePatch(ctx context.Context, w io.Writer) error {
 		}
 	}
 	return nil
-}
-
-// Patch returns what WritePatch writes, unless that is too much to hold.
-func (d *Diff) Patch(ctx context.Context) (string, error) {
-	var patch boundedBuffer
-	if err := d.WritePatch(ctx, &patch); err != nil {
-		return "", err
-	}
-	if patch.overflowed {
-		return "", protocol.Errorf(protocol.ExitUsage, "the patch is over the limit of %d MiB", maxOutput>>20).
-			WithHint("leave large files out with --exclude")
-	}
-	return patch.text.String(), nil
 }
 
 // differing returns the paths that git diff shows. Unlike --name-only,

@@ -196,10 +196,13 @@ func joinWithNUL(entries []string) io.Reader {
 type boundedBuffer struct {
 	text       strings.Builder
 	overflowed bool
+	// textOnly makes a NUL count as an overflow, so that a binary file is not held.
+	textOnly bool
 }
 
 func (b *boundedBuffer) Write(data []byte) (int, error) {
-	if b.overflowed = b.overflowed || b.text.Len()+len(data) > maxOutput; !b.overflowed {
+	isBinary := b.textOnly && bytes.IndexByte(data, 0) >= 0
+	if b.overflowed = b.overflowed || isBinary || b.text.Len()+len(data) > maxOutput; !b.overflowed {
 		b.text.Write(data)
 	}
 	return len(data), nil

@@ -52,12 +52,14 @@ func (d *Differ) diffContent(c Change, from, to string) (string, error) {
 	case max(c.Before.Size, c.After.Size) > maxShownSize:
 		return fmt.Sprintf("Large files %s (%d bytes) and %s (%d bytes) differ\n", from, c.Before.Size, to, c.After.Size), nil
 	}
-	before, after, err := d.contents(c)
-	if err != nil {
-		return "", err
-	}
-	if isBinary(before) || isBinary(after) {
-		return fmt.Sprintf("Binary files %s and %s differ\n", from, to), nil
+	var before, after string
+	var isText bool
+	err := d.withContent(func(r contentReader) (err error) {
+		before, after, isText, err = r.texts(c)
+		return err
+	})
+	if err != nil || !isText {
+		return fmt.Sprintf("Binary files %s and %s differ\n", from, to), err
 	}
 	return unified(from, to, before, after)
 }

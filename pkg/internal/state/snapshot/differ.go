@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"bytes"
+	"context"
 	"crypto/sha1" //nolint:gosec // git names blobs by it
 	"crypto/sha256"
 	"fmt"
@@ -52,36 +54,57 @@ func (d *Differ) Submodule(commit string) Entry {
 func (e Entry) SameContent(other Entry) bool { return e.hash == other.hash }
 
 // ObjectID returns git's name for a kept entry.
-func (d *Differ) ObjectID(e Entry) (string, error) {
-	content, err := d.read(e)
-	return d.objectID(e, content), err
+func (d *Differ) ObjectID(e Entry) (id string, err error) {
+	err = d.withContent(func(from contentReader) error {
+		id, err = from.objectID(e)
+		return err
+	})
+	return id, err
 }
 
-func (d *Differ) objectID(e Entry, content []byte) string {
+// A contentReader reads the entries of a Differ while the store is open.
+type contentReader struct {
+	*Differ
+	pack *pack
+}
+
+func (d *Differ) withContent(use func(contentReader) error) error {
+	return d.store.withPack(context.Background(), false, func(p *pack) error { return use(contentReader{d, p}) })
+}
+
+func (r contentReader) copy(w io.Writer, e Entry) error {
+	if content, isOwn := r.blobs[e.hash]; isOwn || !e.Exists() {
+		_, err := w.Write(content)
+		return err
+	}
+	return r.pack.copy(w, e.hash)
+}
+
+// texts returns both sides of a change, unless one of them is binary.
+func (r contentReader) texts(c Change) (before, after string, isText bool, err error) {
+	var old, current bytes.Buffer
+	if err = r.copy(&old, c.Before); err == nil && !isBinary(old.Bytes()) {
+		if err = r.copy(&current, c.After); err == nil && !isBinary(current.Bytes()) {
+			return old.String(), current.String(), true, nil
+		}
+	}
+	return "", "", false, err
+}
+
+func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
+
+func (r contentReader) objectID(e Entry) (string, error) {
 	digest := sha1.New() //nolint:gosec // git names blobs by it
-	if d.SHA256 {
+	if r.SHA256 {
 		digest = sha256.New()
 	}
 	switch {
 	case !e.Exists():
-		return strings.Repeat("00", digest.Size())
+		return strings.Repeat("00", digest.Size()), nil
 	case e.Mode == submoduleMode:
-		return strings.TrimSpace(string(content[len(submodulePrefix):]))
+		return strings.TrimSpace(string(r.blobs[e.hash][len(submodulePrefix):])), nil
 	}
-	_, _ = fmt.Fprintf(digest, "blob %d\x00%s", len(content), content)
-	return fmt.Sprintf("%x", digest.Sum(nil))
-}
-
-func (d *Differ) contents(c Change) (before, after []byte, err error) {
-	if before, err = d.read(c.Before); err == nil {
-		after, err = d.read(c.After)
-	}
-	return before, after, err
-}
-
-func (d *Differ) read(e Entry) ([]byte, error) {
-	if content, isOwn := d.blobs[e.hash]; isOwn || !e.Exists() {
-		return content, nil
-	}
-	return d.store.Read(e)
+	_, _ = fmt.Fprintf(digest, "blob %d\x00", e.Size)
+	err := r.copy(digest, e)
+	return fmt.Sprintf("%x", digest.Sum(nil)), err
 }

@@ -77,20 +77,20 @@ func (e extraction) folder(ctx context.Context, parent *os.Root, c child) error 
 }
 
 func (e extraction) file(dir *os.Root, c child) error {
-	content, err := e.pack.read(c.hash)
-	if errors.Is(err, errMissing) && e.pack.has(declined(c.hash)) {
-		return nil // a run's bulky output, which has changed since
-	}
-	if err != nil {
-		return err
-	}
 	if c.Mode&fs.ModeSymlink != 0 {
-		return dir.Symlink(string(content), c.name)
+		target, err := e.pack.read(c.hash)
+		if err != nil {
+			return err
+		}
+		return dir.Symlink(string(target), c.name)
 	}
 	file, err := dir.OpenFile(c.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Chmod(c.Mode), file.Close())
+	err = errors.Join(e.pack.copy(file, c.hash), file.Chmod(c.Mode), file.Close())
+	if errors.Is(err, errMissing) && e.pack.has(declined(c.hash)) {
+		return dir.Remove(c.name) // a run's bulky output, which has changed since
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
@@ -202,26 +203,43 @@ func (p *pack) commit() error {
 }
 
 func (p *pack) read(id hash) ([]byte, error) {
+	var content bytes.Buffer
+	if err := p.copy(&content, id); err != nil {
+		return nil, err
+	}
+	return content.Bytes(), nil
+}
+
+// copy writes an object without holding it in memory. Damage shows only at the
+// end, so after an error w has content that must not be used.
+func (p *pack) copy(w io.Writer, id hash) error {
 	p.mu.RLock()
 	e, ok := p.extents[id]
 	p.mu.RUnlock()
 	if !ok {
 		if at, seen := p.places.Load(id); seen {
-			return at.(place).read(id)
+			return at.(place).copy(w, id)
 		}
-		return nil, errMissing
+		return errMissing
 	}
-	content := make([]byte, e.size)
-	if _, err := p.data.ReadAt(content, e.offset); err != nil {
-		return nil, err
+	if buffer, ok := w.(*bytes.Buffer); ok {
+		buffer.Grow(int(e.size))
 	}
-	if sha256.Sum256(content) != id {
+	copied, err := copyHashing(w, io.NewSectionReader(p.data, e.offset, e.size), e.size)
+	if err == nil && copied != id {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		delete(p.extents, id) // the next snapshot that meets this content stores it again
-		return nil, errDamaged
+		return errDamaged
 	}
-	return content, nil
+	return err
+}
+
+// copyHashing copies up to size bytes, and returns their hash.
+func copyHashing(w io.Writer, r io.Reader, size int64) (hash, error) {
+	digest := sha256.New()
+	_, err := io.Copy(io.MultiWriter(digest, w), io.LimitReader(r, size))
+	return hash(digest.Sum(nil)), err
 }
 
 func (p *pack) close() {

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -100,18 +99,21 @@ func openInTree(root, name string) (*os.File, error) {
 // A place is a file in which content that is not kept was last seen.
 type place struct{ root, path string }
 
-// read returns the file's content if it still has the hash id.
-func (at place) read(id hash) ([]byte, error) {
+// copy writes the file's content, and fails unless that still has the hash id.
+func (at place) copy(w io.Writer, id hash) error {
 	file, err := openInTree(at.root, at.path)
 	if err != nil {
-		return nil, errMissing
+		return errMissing
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, MaxFileSize))
-	if err != nil || sha256.Sum256(content) != id {
-		return nil, errMissing
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return errMissing
 	}
-	return content, nil
+	copied, err := copyHashing(w, file, MaxFileSize)
+	if err == nil && copied != id {
+		return errMissing
+	}
+	return err
 }
 
 // Warning says what a snapshot that was just taken does not keep, or is empty.

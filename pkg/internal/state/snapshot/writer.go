@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -137,11 +138,9 @@ func (w *writer) remove(file string) error {
 
 // put gives a path the After of c. A file is replaced in one step.
 func (w *writer) put(c Change) error {
-	var content []byte
-	var err error
 	if !c.After.Mode.IsDir() {
 		// It is read first, so that nothing makes way for content that cannot be had.
-		if content, err = w.pack.read(c.After.hash); err != nil {
+		if err := w.pack.copy(io.Discard, c.After.hash); err != nil {
 			return err
 		}
 	}
@@ -167,7 +166,7 @@ func (w *writer) put(c Change) error {
 		return err
 	}
 	_ = dir.Remove(tempName)
-	if err = w.do(func() error { return writeTemp(dir, c.After.Mode, content, owner) }); err == nil {
+	if err = w.do(func() error { return w.writeTemp(dir, c.After, owner) }); err == nil {
 		err = w.do(func() error { return dir.Rename(tempName, name) })
 	}
 	if err != nil {
@@ -191,18 +190,22 @@ func (w *writer) makeFolder(dir *os.Root, name string, mode fs.FileMode) error {
 	})
 }
 
-func writeTemp(dir *os.Root, mode fs.FileMode, content []byte, owner fs.FileInfo) error {
-	if !mode.IsRegular() {
+func (w *writer) writeTemp(dir *os.Root, e Entry, owner fs.FileInfo) error {
+	if !e.Mode.IsRegular() {
+		target, err := w.pack.read(e.hash)
+		if err != nil {
+			return err
+		}
 		defer giveTo(dir, tempName, owner)
-		return dir.Symlink(string(content), tempName)
+		return dir.Symlink(string(target), tempName)
 	}
 	file, err := dir.OpenFile(tempName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
+	err = w.pack.copy(file, e.hash)
 	giveTo(dir, tempName, owner) // before the mode, as it clears setuid
-	return errors.Join(err, file.Chmod(mode), file.Close())
+	return errors.Join(err, file.Chmod(e.Mode), file.Close())
 }
 
 // grantAccess lets its owner read a file, or work in a folder.

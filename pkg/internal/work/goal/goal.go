@@ -115,10 +115,21 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 		g.job.Warn("the patch adds files that were there before and are no longer ignored: " + judge.Listed(exposed))
 	}
 	g.judge.Weigh(ctx)
-	return ending, cmp.Or(err, g.job.DigestPatch(func(w io.Writer) error {
+	return ending, cmp.Or(err, g.digestPatch())
+}
+
+// digestPatch also writes the patch, if it was asked for, so that it is made only once.
+func (g *Goal) digestPatch() error {
+	written := g.job.Reports.WritePatch(func(file io.Writer) error {
+		return g.job.DigestPatch(func(w io.Writer) error { return g.writePatch(io.MultiWriter(file, w)) })
+	})
+	if written {
+		return nil
+	}
+	return g.job.DigestPatch(func(w io.Writer) error {
 		_, err := g.proposal.Patch(w)
 		return err
-	}))
+	})
 }
 
 // preflight refuses a strict goal that could never be proven, before its first model request.
@@ -244,9 +255,7 @@ func (g *Goal) beginStep(before *snapshot.Snapshot) (*ledger.Step, error) {
 func (g *Goal) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
 	if ending.Status != protocol.StatusMet && g.spec.rollback && g.subject != nil {
 		// The patch is safe before the change is gone. The other reports tell of the rollback.
-		if err := g.job.Reports.WritePatch(g.writePatch); err != nil {
-			g.job.Warn("a report is missing: " + err.Error())
-		}
+		g.job.Reports.WritePatch(g.writePatch)
 		if err := g.rollBack(context.Background()); err != nil {
 			ending = turn.EndingOf(protocol.Errorf(protocol.ExitHost, "%s, and the rollback failed: %v", ending.Message, err))
 		}

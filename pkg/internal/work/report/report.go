@@ -39,6 +39,7 @@ type report struct {
 	render func(io.Writer, Outcome) error
 	*target
 	written bool
+	err     error
 }
 
 // Open fixes where the reports go, and changes nothing. Call it before any
@@ -94,23 +95,21 @@ func (f *Files) Paths() []string {
 	return paths
 }
 
-// WritePatch writes the patch ahead of the other reports. Write then passes over it.
-func (f *Files) WritePatch(patch func(io.Writer) error) error {
-	if at := slices.IndexFunc(f.reports, func(r report) bool { return r.flag == "--patch" }); at >= 0 {
-		return f.reports[at].writeOnce(Outcome{Patch: patch})
-	}
-	return nil
+// WritePatch writes the patch ahead of the other reports, if it was asked for, and
+// reports whether it is now there. Write passes over it, and returns its failure.
+func (f *Files) WritePatch(patch func(io.Writer) error) (written bool) {
+	at := slices.IndexFunc(f.reports, func(r report) bool { return r.flag == "--patch" })
+	return at >= 0 && f.reports[at].writeOnce(Outcome{Patch: patch}) == nil
 }
 
 func (r *report) writeOnce(outcome Outcome) error {
-	if r.written {
-		return nil
+	if !r.written {
+		r.written = true
+		if err := r.write(func(w io.Writer) error { return r.render(w, outcome) }); err != nil {
+			r.err = fmt.Errorf("cannot write %s to %q: %w", r.flag, r.path, withoutPath(err))
+		}
 	}
-	r.written = true
-	if err := r.write(func(w io.Writer) error { return r.render(w, outcome) }); err != nil {
-		return fmt.Errorf("cannot write %s to %q: %w", r.flag, r.path, withoutPath(err))
-	}
-	return nil
+	return r.err
 }
 
 // Write writes each report, whatever becomes of the others, and returns the

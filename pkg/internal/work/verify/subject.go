@@ -3,7 +3,10 @@ package verify
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"math"
+	"os"
 	"slices"
 
 	"github.com/codepapr/codepapr/pkg/internal/git"
@@ -35,9 +38,10 @@ type subject struct {
 	base                string
 	diff                *git.Diff
 	changed, added      []string
-	patch               string
 	staged, committable []git.Entry
 	copies              judge.Forks
+	// patch holds the patch, if it was asked for, until the reports are written. Its file has no name.
+	patch *os.File
 	// unmergeable are the submodules that a clone would not get as they are. Only a strict run looks.
 	unmergeable []string
 	// fork holds what is staged, when the work tree differs from that.
@@ -92,18 +96,34 @@ func (s *subject) open(ctx context.Context) (err error) {
 
 // makePatch is called before the checks, so that the patch is of the tree that they judge.
 func (s *subject) makePatch(ctx context.Context) (err error) {
+	s.dropPatch()
 	if s.spec.reports.Patch == "" {
 		return s.job.DigestPatch(func(w io.Writer) error { return s.diff.WritePatch(ctx, w) })
 	}
-	if s.patch, err = s.diff.Patch(ctx); err != nil {
-		return err
+	if s.patch, err = os.CreateTemp(s.repo.Scratch, "patch"); err != nil {
+		return fmt.Errorf("cannot hold the patch: %w", err)
 	}
-	return s.job.DigestPatch(s.writePatch)
+	_ = os.Remove(s.patch.Name()) // otherwise it goes with its folder
+	err = s.job.DigestPatch(func(w io.Writer) error { return s.diff.WritePatch(ctx, io.MultiWriter(s.patch, w)) })
+	if err != nil {
+		s.dropPatch() // half a patch could apply
+	}
+	return err
 }
 
 func (s *subject) writePatch(w io.Writer) error {
-	_, err := io.WriteString(w, s.patch)
+	if s.patch == nil {
+		return nil
+	}
+	_, err := io.Copy(w, io.NewSectionReader(s.patch, 0, math.MaxInt64))
 	return err
+}
+
+func (s *subject) dropPatch() {
+	if s.patch != nil {
+		_ = s.patch.Close() // nothing will read it
+		s.patch = nil
+	}
 }
 
 // forkStaged makes a fork of what is staged, unless the work tree holds just that.

@@ -130,6 +130,7 @@ func (v *Verification) checkHistory(ctx context.Context) error {
 
 // Conclude writes the reports, also when Do was never called, and returns the ending.
 func (v *Verification) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
+	defer v.subject.dropPatch()
 	return v.job.WriteReports(ending, v.spec.Criteria, took, report.Outcome{
 		Kind: protocol.KindVerify, Record: v.record(v.job.Run.Closing(ending, turn.Mark{})),
 		Patch: v.subject.writePatch,
