@@ -15,13 +15,15 @@ import (
 )
 
 const (
-	// minShare is the least room that an entry is cut to. A list that cannot give each entry that much loses its last ones.
-	minShare = 1 << 10
+	// The least room that an element of a list, and a field of an object, is cut to. Where not
+	// all can have that much, the last ones go. So a list of paths gets shorter, and its paths stay whole.
+	minElement = 16 << 10
+	minField   = 256
 	// maxDepth is how deep a value is searched for what to cut.
 	maxDepth = 16
 	// maxNamed bounds the fields that "cut" names, and cutBytes the room that is kept for it.
 	maxNamed = 32
-	cutBytes = maxNamed * 128
+	cutBytes = maxNamed * minField
 )
 
 // Record returns a JSON object as it is, unless it is over protocol.MaxRecordBytes. Then its
@@ -90,11 +92,15 @@ func (e entry) overhead() int {
 
 func (e entry) size() int { return e.overhead() + len(e.value.Raw) }
 
-// entries returns as many of the first entries as can have minShare each.
+// entries returns as many of the first entries as can have their least room.
 func entries(container gjson.Result, room int) (kept []entry) {
+	least := minField
+	if container.IsArray() {
+		least = minElement
+	}
 	for key, value := range container.ForEach {
 		e := entry{key, value}
-		if room -= min(e.size(), minShare); room < 0 || e.overhead() > minShare/2 {
+		if room -= min(e.size(), least); room < 0 || e.overhead() > minField/2 {
 			break
 		}
 		kept = append(kept, e)

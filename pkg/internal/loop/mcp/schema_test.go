@@ -70,3 +70,10 @@ func TestNamesFitAndDiffer(t *testing.T) {
 		}
 	}
 }
+
+func TestADeepSchemaIsRefusedBeforeItIsRead(t *testing.T) {
+	deep := strings.Repeat(`{"items":`, 2_000) + `{}` + strings.Repeat(`}`, 2_000)
+	if _, err := normalised([]byte(deep)); err == nil || !strings.Contains(err.Error(), "128 levels") {
+		t.Errorf("got %v", err)
+	}
+}

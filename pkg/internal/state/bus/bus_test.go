@@ -167,3 +167,23 @@ func TestStreamMergesPiecesAndKeepsTheirOrder(t *testing.T) {
 		t.Errorf("the text changed, or took %d events", len(events))
 	}
 }
+
+func TestAnOversizedRecordOfAnEarlierReleaseIsReadCut(t *testing.T) {
+	dir := t.TempDir()
+	old, run := openAt(t, dir).store, &store.Run{ID: "run", RootID: "run", SessionID: "s", Kind: protocol.KindGoal}
+	stored, err := protocol.NewEvent(protocol.Header{Sequence: 1, SessionID: "s", RunID: "run"}, protocol.GoalFinished{
+		Closing: protocol.Closing{ExitCode: 1}, Changed: slices.Repeat([]string{strings.Repeat("x", 170)}, 200_000),
+	})
+	must(t, errors.Join(err, old.StartRun(run, ""), old.FinishRun(run, protocol.StatusNotMet, stored)))
+
+	b, err := Open(old)
+	must(t, err)
+	page, err := b.Read("", 0, 1)
+	must(t, err)
+	latest, err := old.LatestRun("s")
+	must(t, err)
+	got := page.Events[0].JSON
+	if len(got) > protocol.MaxRecordBytes || !slices.Equal(got, latest.Closing.JSON) || !strings.HasSuffix(string(got), `"cut":{"changed":200000}}`) {
+		t.Errorf("%d bytes in the log and %d with the run, ending in %s", len(got), len(latest.Closing.JSON), got[len(got)-100:])
+	}
+}
