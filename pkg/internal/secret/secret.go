@@ -3,12 +3,11 @@
 //
 // A run has one Masker, which is applied where text leaves: in the shell, to
 // tools' results, to what enters a conversation, and to events and closing
-// records. Code that shortens text masks it first, since half of a secret
-// cannot be recognised.
+// records. Code that shortens text should mask it first, since only a long start
+// of a known value is recognised without the rest.
 package secret
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/url"
 	"slices"
@@ -26,7 +25,6 @@ const MinLength = 8
 
 // A Masker does not change, and is safe for concurrent use. The nil Masker knows only shapes.
 type Masker struct {
-	// values has the longest first.
 	values []string
 	starts pairs
 }
@@ -57,7 +55,7 @@ func (m *Masker) With(values ...string) *Masker {
 			}
 		}
 	}
-	slices.SortFunc(more.values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	slices.Sort(more.values)
 	more.values = slices.Compact(more.values)
 	for _, value := range more.values {
 		more.starts.add(value)
@@ -118,18 +116,24 @@ func (m *Masker) find(text string, from int, complete bool) (spans []span, decid
 	return spans, decided
 }
 
-// valueAt returns the length of the longest value that text starts with. It
-// reports open if more text could still complete a longer one.
+// valueAt returns the length of the longest value that text starts with. A long
+// and random start of one counts too, as a cut line leaves it. It reports open
+// if more text could still make that longer.
 func (m *Masker) valueAt(text string, complete bool) (length int, open bool) {
+	const minStart = 12
 	for _, value := range m.values {
-		if strings.HasPrefix(text, value) {
-			return len(value), false
+		shared := 0
+		for shared < min(len(text), len(value)) && text[shared] == value[shared] {
+			shared++
 		}
-		if !complete && strings.HasPrefix(value, text) {
+		if shared < len(value) && shared == len(text) && !complete {
 			return 0, true
 		}
+		if shared == len(value) || shared >= minStart && hasRandom(value[:shared], MinLength) {
+			length = max(length, shared)
+		}
 	}
-	return 0, false
+	return length, false
 }
 
 // merge sorts spans, and joins those that overlap.

@@ -18,11 +18,12 @@ var (
 	filler  = strings.Repeat("aB3d", 9)
 	keyLine = strings.Repeat("aB3d", 15) + "a+/b"
 	header  = "-----BEGIN RSA " + "PRIVATE KEY-----"
-	masker  = New(known, "", " ", "{\r\n first-line\r\n second-line\r\n}\r\n")
+	masker  = New(known, "key-for-service-"+filler, "", " ", "{\r\n first-line\r\n second-line\r\n}\r\n")
 )
 
 var secrets = map[string]string{
 	"a " + known + ".":                            "a [masked].",
+	"cut: key-for-service-aB3daB3da…":             "cut: [masked]…",
 	"> second-line }":                             "> [masked] }",
 	`{"v":"hush/\"word\"&9"}`:                     `{"v":"[masked]"}`,
 	`"hush\/\"word\"&9"`:                          `"[masked]"`,
@@ -50,7 +51,7 @@ var secrets = map[string]string{
 }
 
 var ordinary = []string{
-	"", "hush", Mask, "task-scheduler-integration-v2-suite", "sk-learn-pipeline-version2", "hf_hub_download_v2_with_retry", "npm_config_NODE_OPTIONS_2",
+	"", "hush", "key-for-service-a", Mask, "task-scheduler-integration-v2-suite", "sk-learn-pipeline-version2", "hf_hub_download_v2_with_retry", "npm_config_NODE_OPTIONS_2",
 	"commit 3f786850e387550fdab836ed7e6dc881de23001b", "h1:" + filler + "AKIA" + filler + "=", "AKIAIOSFODNN7EXAMPLE", "ASIA_PACIFIC_REGION_NUMBER_1",
 	"Bearer authentication_scheme_is_required", `"Bearer " + token`, "eyJ" + filler, "/usr/lib/x86_64-linux-gnu/libssl.so.3",
 	"ssh://git@example.com:22/x", "http://localhost:8080/@me", "http://host:8080,ann@host", "postgres://app:${PASSWORD}@db", "postgres://%s:%s@%s/",

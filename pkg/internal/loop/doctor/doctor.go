@@ -17,6 +17,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/loop/web"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/tree"
 	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
@@ -63,7 +64,7 @@ func Examine(ctx context.Context, rt *turn.Runtime, caller protocol.Caller, opti
 	e.languageServers(ctx, launcher)
 	e.mcpServers(ctx, launcher)
 	e.web(ctx, launcher)
-	return e.findings
+	return secret.Record(t.Masker, e.findings)
 }
 
 func (e *exam) add(found protocol.Finding) { e.findings = append(e.findings, found) }
@@ -87,9 +88,9 @@ func required(topic, name, detail string, err error) protocol.Finding {
 }
 
 // optional is the finding for something that a run can do without, so that err is only a warning.
-func optional(t *tree.Tree, topic, name, detail string, err error) protocol.Finding {
+func optional(topic, name, detail string, err error) protocol.Finding {
 	if err != nil {
-		return protocol.Finding{Topic: topic, Name: name, Status: protocol.FindingWarning, Detail: t.Masker.Text(err.Error())}
+		return protocol.Finding{Topic: topic, Name: name, Status: protocol.FindingWarning, Detail: err.Error()}
 	}
 	return required(topic, name, detail, nil)
 }
@@ -169,7 +170,7 @@ func (e *exam) languageServers(ctx context.Context, launcher servers.Launcher) {
 		if err == nil {
 			err = lsp.Try(ctx, launch)
 		}
-		found := optional(launcher.Tree, "lsp", server.Name, launch.Command.Path, err)
+		found := optional("lsp", server.Name, launch.Command.Path, err)
 		found.Origin = server.Origin
 		e.add(found)
 	}
@@ -206,13 +207,13 @@ func (e *exam) web(ctx context.Context, launcher servers.Launcher) {
 	if filter.AllowsBuiltIn(tools.BrowserName) {
 		if launch, err := launcher.Browser(); err == nil {
 			version, err := browser.Try(ctx, launch)
-			e.add(optional(launcher.Tree, "web", tools.BrowserName, launch.Command.Path+" is "+version, err))
+			e.add(optional("web", tools.BrowserName, launch.Command.Path+" is "+version, err))
 		} else if e.settings.Web.Browser != "" {
-			e.add(optional(launcher.Tree, "web", tools.BrowserName, "", err))
+			e.add(optional("web", tools.BrowserName, "", err))
 		}
 	}
 	if filter.AllowsBuiltIn(tools.WebSearchName) {
 		_, err := web.Client{Web: e.settings.Web}.Search(ctx, "test")
-		e.add(optional(launcher.Tree, "web", tools.WebSearchName, "SearXNG answered", err))
+		e.add(optional("web", tools.WebSearchName, "SearXNG answered", err))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/router"
 	"github.com/codepapr/codepapr/pkg/internal/loop/toolset"
+	"github.com/codepapr/codepapr/pkg/internal/secret"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -113,7 +114,8 @@ type sideAgent struct {
 func (a sideAgent) answer(ctx context.Context, events observer, c *compact.Conversation, brief string) (string, error) {
 	defer events.Flush()
 	err := c.Frame(compact.Frame{
-		Prefix: compact.Prefix{System: events.Masker().Text(validText(a.system)), Tools: a.tools.Specs()}, Model: a.route.Name, Window: a.route.Window,
+		Prefix: secret.Record(events.Masker(), compact.Prefix{System: validText(a.system), Tools: a.tools.Specs()}),
+		Model:  a.route.Name, Window: a.route.Window,
 		Bootstrap: func() (string, error) { return "", nil },
 	})
 	if err != nil {

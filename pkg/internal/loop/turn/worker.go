@@ -79,7 +79,7 @@ func (a *turnAgent) work(ctx context.Context, session *Session, input Input) (st
 		loop, system = agent.Agent{Name: app.Name, MaxToolRounds: app.MaxToolRounds}, validText(app.SystemPrompt)
 	}
 	t, err := r.addInput(session, input, compact.Frame{
-		Prefix: compact.Prefix{System: r.Masker.Text(system), Tools: a.tools.Specs()}, Model: r.worker.Name, Window: r.worker.Window,
+		Prefix: secret.Record(r.Masker, compact.Prefix{System: system, Tools: a.tools.Specs()}), Model: r.worker.Name, Window: r.worker.Window,
 		Settings: fmt.Sprintf("%q %q %q %t", a.tree.Caller.Dir, r.Settings.Mode, r.Settings.System, r.Settings.NoMemory),
 		Bootstrap: func() (string, error) {
 			text, err := a.workerBootstrap(ctx)
