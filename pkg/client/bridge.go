@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bufio"
 	"context"
 	"io"
 
@@ -35,7 +36,11 @@ func Bridge(ctx context.Context, options Options, in io.Reader, out io.Writer) e
 			_, _ = io.WriteString(host, "\n"+`{"jsonrpc":"2.0","method":"`+protocol.MethodHostDetach+`"}`+"\n")
 		}
 	}()
-	_, err = io.Copy(out, host)
+	// The first answer, to initialize, waits for a restore that the host has to finish.
+	answers, stopWatching := bufio.NewReader(host), t.watchRestores()
+	_, _ = answers.Peek(1) // Copy meets the same error
+	stopWatching()
+	_, err = io.Copy(out, answers)
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)

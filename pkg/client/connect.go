@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
@@ -68,6 +69,7 @@ type target struct {
 	Options
 	workspace locate.Workspace
 	caller    protocol.Caller
+	toldWhy   sync.Once
 }
 
 func (o Options) resolve() (*target, error) {
@@ -168,11 +170,9 @@ func (t *target) connect(ctx context.Context, greet greeter) error {
 }
 
 func (t *target) watchRestores() (stop func()) {
-	tell := t.OnWait
 	return t.workspace.WatchRestores(func(what string) {
-		if tell != nil {
-			tell(what)
-			tell = nil
+		if t.OnWait != nil {
+			t.toldWhy.Do(func() { t.OnWait(what) })
 		}
 	})
 }
