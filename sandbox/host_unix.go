@@ -39,7 +39,7 @@ func (p *platform) run(ctx context.Context, policy Policy, c Command) (int, erro
 	})()
 	var result outcome
 	null := [...]bool{c.Stdin == nil, c.Stdout == nil, c.Stderr == nil}
-	if err = json.NewEncoder(conn).Encode(request{c.Path, c.Args, c.Dir, c.Env, c.Umask, c.Limits, null}); err == nil {
+	if err = json.NewEncoder(conn).Encode(request{c.Path, c.Args, c.Dir, c.Env, c.Umask, limitsToImpose(c.Limits, l.inherited), null}); err == nil {
 		err = json.NewDecoder(conn).Decode(&result)
 	}
 	if result.Notes != "" && c.Stderr != nil {

@@ -94,6 +94,14 @@ func AllowLimits(wanted protocol.Limits) (tooLow []string) {
 	return tooLow
 }
 
+// limitsToImpose leaves out what a command inherits anyway, which is nearly always
+// everything. The limit on files stays, since Go changes that in the supervisor.
+func limitsToImpose(wanted, inherited protocol.Limits) protocol.Limits {
+	differing := maps.Clone(wanted)
+	maps.DeleteFunc(differing, func(name string, limit protocol.Limit) bool { return name != "nofile" && limit == inherited[name] })
+	return differing
+}
+
 // imposeLimits gives this process the limits, as far as its hard limits allow.
 // restore takes back the soft ones; a hard limit cannot go up again.
 func imposeLimits(limits protocol.Limits) (restore func()) {

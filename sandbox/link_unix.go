@@ -9,6 +9,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/codepapr/codepapr/protocol"
 )
 
 // startWithin bounds a supervisor's setup, which a dead network mount can hold up.
@@ -18,6 +20,8 @@ const startWithin = 30 * time.Second
 type link struct {
 	process *os.Process
 	control *net.UnixConn
+	// inherited are the limits that the supervisor started with.
+	inherited protocol.Limits
 	// exited is closed once the process is gone, and what it left is cleared up.
 	exited chan struct{}
 }
@@ -70,7 +74,7 @@ func launch(pl *plan) (l *link, wait func() error, err error) {
 		_ = control.Close()
 		return nil, nil, err
 	}
-	return &link{process: cmd.Process, control: control, exited: make(chan struct{})}, cmd.Wait, nil
+	return &link{process: cmd.Process, control: control, inherited: OwnLimits(), exited: make(chan struct{})}, cmd.Wait, nil
 }
 
 func (l *link) brief(pl *plan) (ready readiness, err error) {
