@@ -117,8 +117,8 @@ func (h *History) proposeInGit(ctx context.Context, start *GitStart) (*Proposal,
 	if top == "" {
 		return nil, fmt.Errorf("the repository of %s is gone", t.Root)
 	}
-	// Git is asked only about what may have changed. The fingerprint does not cover submodules,
-	// whose commits can be moved or published while all else stays.
+	// Git is asked only about what may have changed. The fingerprint does not cover submodules, whose commits
+	// can be moved or published while all else stays. An edit to an ignored .gitignore shows with the next other change.
 	last, fingerprint := h.proposal, git.Fingerprint(top, t.Caller.Env)
 	sameRepository := last != nil && last.fingerprint == fingerprint && len(last.submodules) == 0
 	if sameRepository && last.onDisk.Content() == h.Latest.Content() {
