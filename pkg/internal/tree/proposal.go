@@ -101,14 +101,16 @@ func (h *History) Propose(ctx context.Context, start *GitStart) *Proposal {
 
 func (h *History) plainProposal(end *snapshot.Snapshot) *Proposal {
 	p := &Proposal{Start: h.Baseline, End: end, onDisk: end, differ: h.tree.Snapshots.Differ()}
-	for _, c := range h.between(h.Baseline, end) {
-		p.Changes = append(p.Changes, propose(c))
-	}
+	p.Changes = p.propose(h.between(h.Baseline, end))
 	return p
 }
 
-func propose(c snapshot.Change) Proposed {
-	return Proposed{Change: c, Incomplete: c.Before.Omitted != snapshot.Kept || c.After.Omitted != snapshot.Kept}
+func (p *Proposal) propose(changes []snapshot.Change) (proposed []Proposed) {
+	lacking, err := p.differ.Lacking(changes)
+	for _, c := range changes {
+		proposed = append(proposed, Proposed{Change: c, Incomplete: err != nil || lacking[c.Path]})
+	}
+	return proposed
 }
 
 func (h *History) proposeInGit(ctx context.Context, start *GitStart) (*Proposal, error) {

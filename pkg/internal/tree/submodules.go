@@ -60,10 +60,10 @@ func (h *History) proposeSubmodules(ctx context.Context, repo *Repository, p *Pr
 	if len(linksBefore)+len(linksAfter) == 0 {
 		return nil
 	}
-	for _, c := range h.between(p.Start.Without(linksBefore), p.End.Without(linksAfter)) {
+	for _, c := range p.propose(h.between(p.Start.Without(linksBefore), p.End.Without(linksAfter))) {
 		proposed, isLink := changes[c.Path]
 		if !isLink {
-			proposed = propose(c)
+			proposed = c
 		} else { // a file took a submodule's place, or the other way round
 			proposed.Change = snapshot.NewChange(c.Path, cmp.Or(proposed.Before, c.Before), cmp.Or(proposed.After, c.After))
 		}

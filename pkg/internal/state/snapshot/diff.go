@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -58,6 +59,9 @@ func (d *Differ) diffContent(c Change, from, to string) (string, error) {
 		before, after, isText, err = r.texts(c)
 		return err
 	})
+	if errors.Is(err, errMissing) {
+		return fmt.Sprintf("Not kept: %s and %s differ\n", from, to), nil
+	}
 	if err != nil || !isText {
 		return fmt.Sprintf("Binary files %s and %s differ\n", from, to), err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha1" //nolint:gosec // git names blobs by it
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -62,6 +63,22 @@ func (d *Differ) ObjectID(e Entry) (id string, err error) {
 	return id, err
 }
 
+// Lacking returns the paths of the changes that a patch has to leave out.
+func (d *Differ) Lacking(changes []Change) (paths map[string]bool, err error) {
+	paths = map[string]bool{}
+	if len(changes) == 0 {
+		return paths, nil
+	}
+	return paths, d.withContent(func(r contentReader) error {
+		for _, c := range changes {
+			if r.lacks(c) {
+				paths[c.Path] = true
+			}
+		}
+		return nil
+	})
+}
+
 // A contentReader reads the entries of a Differ while the store is open.
 type contentReader struct {
 	*Differ
@@ -78,6 +95,15 @@ func (r contentReader) copy(w io.Writer, e Entry) error {
 		return err
 	}
 	return r.pack.copy(w, e.hash)
+}
+
+// lacks reports whether the content of either side is not to be had: it was
+// omitted, or it was named without being kept and its file has changed since.
+func (r contentReader) lacks(c Change) bool {
+	isGone := func(e Entry) bool {
+		return c.Before.hash != c.After.hash && !r.pack.has(e.hash) && errors.Is(r.copy(io.Discard, e), errMissing)
+	}
+	return c.Before.Omitted != Kept || c.After.Omitted != Kept || isGone(c.Before) || isGone(c.After)
 }
 
 // texts returns both sides of a change, unless one of them is binary.

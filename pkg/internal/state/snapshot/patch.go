@@ -27,7 +27,7 @@ func (d *Differ) Patch(w io.Writer, changes []Change) (omitted []string, err err
 		err := d.withContent(func(r contentReader) error {
 			p.contentReader = r
 			for _, c := range some {
-				if c.Before.Omitted != Kept || c.After.Omitted != Kept {
+				if r.lacks(c) {
 					omitted = append(omitted, c.Path)
 				} else if err := p.change(c); err != nil {
 					return fmt.Errorf("diff %s: %w", quotePath(c.Path), err)
