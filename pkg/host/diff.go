@@ -86,10 +86,9 @@ type filePatch struct {
 }
 
 func newFilePatch(snapshots *snapshot.Store, masker *secret.Masker, change snapshot.Change) (*filePatch, error) {
-	p, secrets := &filePatch{change: change}, masker.Writer(io.Discard)
+	p, secrets := &filePatch{change: change}, masker.PatchScanner()
 	write := func(w io.Writer) (err error) {
 		p.omitted, err = snapshots.Patch(io.MultiWriter(w, secrets), []snapshot.Change{change})
-		secrets.Flush()
 		p.holdsSecret = secrets.Found()
 		return err
 	}

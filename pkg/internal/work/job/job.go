@@ -64,11 +64,11 @@ func (j *Job) ProofFinished(proof protocol.Proof) {
 // It warns if that holds a secret.
 func (j *Job) DigestPatch(write func(io.Writer) error) error {
 	digest, lines := sha256.New(), new(report.Diffstat)
-	secrets := j.Run.Masker.Writer(io.Discard)
+	secrets := j.Run.Masker.PatchScanner()
 	if err := write(io.MultiWriter(digest, lines, secrets)); err != nil {
 		return err
 	}
-	if secrets.Flush(); secrets.Found() {
+	if secrets.Found() {
 		j.Warn("the patch holds a secret, which is not masked there")
 	}
 	j.PatchSHA256, j.diffstat = hex.EncodeToString(digest.Sum(nil)), *lines
