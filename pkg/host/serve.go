@@ -36,6 +36,9 @@ type Config struct {
 // called sandbox.Main.
 func Serve(ctx context.Context, config Config) error {
 	ownProcess(config.Spawned || config.Private)
+	if config.Spawned || config.Private {
+		paceCollector(100)
+	}
 	h, err := newHost(config)
 	switch {
 	case err != nil:

@@ -72,13 +72,19 @@ func (c *Converter) Rules(ctx context.Context, paths []string) (map[string]strin
 			rules[path] = "autocrlf "
 		}
 	}
-	out, err := c.repo.output(ctx, c.command(joinWithNUL(paths), slices.Concat([]string{"check-attr", "-z", "--stdin"}, converting)...))
-	for fields := range slices.Chunk(strings.Split(out, "\x00"), 3) { // path, attribute and value
-		if len(fields) == 3 && fields[2] != "unspecified" {
-			rules[fields[0]] += fields[1] + "=" + fields[2] + " "
+	const pathsAtOnce = 10_000 // git repeats each path for every attribute
+	for some := range slices.Chunk(paths, pathsAtOnce) {
+		out, err := c.repo.output(ctx, c.command(joinWithNUL(some), slices.Concat([]string{"check-attr", "-z", "--stdin"}, converting)...))
+		if err != nil {
+			return nil, err
+		}
+		for fields := range slices.Chunk(strings.Split(out, "\x00"), 3) { // path, attribute and value
+			if len(fields) == 3 && fields[2] != "unspecified" {
+				rules[fields[0]] += fields[1] + "=" + fields[2] + " "
+			}
 		}
 	}
-	return rules, err
+	return rules, nil
 }
 
 // Add returns the entries that git would commit for the files at paths, if its index held

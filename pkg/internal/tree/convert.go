@@ -130,7 +130,7 @@ func (t *Tree) AfterCommit(ctx context.Context, repo *Repository, base string, s
 // doubtNewAttributes marks the changed attribute files if, once they are merged,
 // a checkout would give any file other bytes than the proposal has.
 func (v *conversion) doubtNewAttributes(ctx context.Context) error {
-	if !slices.ContainsFunc(snapshot.Paths(v.changes()), isAttributes) {
+	if !slices.ContainsFunc(v.paths(), isAttributes) {
 		return nil
 	}
 	files := v.End.Without(slices.Collect(maps.Keys(v.submodules))).Files([]string{"**"})

@@ -106,6 +106,7 @@ func (h *History) plainProposal(end *snapshot.Snapshot) *Proposal {
 }
 
 func (p *Proposal) propose(changes []snapshot.Change) (proposed []Proposed) {
+	proposed = slices.Grow(proposed, len(changes))
 	lacking, err := p.differ.Lacking(changes)
 	for _, c := range changes {
 		proposed = append(proposed, Proposed{Change: c, Incomplete: err != nil || lacking[c.Path]})
@@ -160,14 +161,23 @@ func (h *History) proposeInGit(ctx context.Context, start *GitStart) (*Proposal,
 
 // Changed returns the path of each change that is not Exposed.
 func (p *Proposal) Changed() []string {
-	return slices.DeleteFunc(snapshot.Paths(p.changes()), func(path string) bool {
+	return slices.DeleteFunc(p.paths(), func(path string) bool {
 		_, exposed := slices.BinarySearch(p.Exposed, path)
 		return exposed
 	})
 }
 
-func (p *Proposal) changes() (changes []snapshot.Change) {
-	for _, c := range p.Changes {
+func (p *Proposal) paths() []string {
+	paths := make([]string, len(p.Changes))
+	for i, c := range p.Changes {
+		paths[i] = c.Path
+	}
+	return paths
+}
+
+func changesOf(proposed []Proposed) []snapshot.Change {
+	changes := make([]snapshot.Change, 0, len(proposed))
+	for _, c := range proposed {
 		changes = append(changes, c.Change)
 	}
 	return changes
@@ -192,7 +202,15 @@ func (p *Proposal) Written(earlier *Proposal) []string {
 
 // Patch writes the change for git apply, and returns the paths whose content was not kept.
 func (p *Proposal) Patch(w io.Writer) (omitted []string, err error) {
-	return p.differ.Patch(w, p.changes())
+	const changesAtOnce = 10_000 // so that a long list is not copied whole
+	for some := range slices.Chunk(p.Changes, changesAtOnce) {
+		more, err := p.differ.Patch(w, changesOf(some))
+		if err != nil {
+			return nil, err
+		}
+		omitted = append(omitted, more...)
+	}
+	return omitted, nil
 }
 
 // Diff shows one of the changes to a reader: as the patch has it, and then as it is

@@ -18,7 +18,10 @@ import (
 // that was moved, added or removed. An uncommitted edit in any other stays a change to
 // its file, so that the work is not lost, but no commit of this repository could carry it.
 func (h *History) proposeSubmodules(ctx context.Context, repo *Repository, p *Proposal, before map[string]string) error {
-	onDisk, after := p.changes(), p.submodules
+	if len(before)+len(p.submodules) == 0 {
+		return nil
+	}
+	onDisk, after := changesOf(p.Changes), p.submodules
 	var linksBefore, linksAfter []string
 	changes := map[string]Proposed{}
 	for _, folder := range allKeys(before, after) {

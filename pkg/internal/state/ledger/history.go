@@ -43,6 +43,7 @@ func (l *Ledger) history(ctx context.Context, sessionID, runID string) ([]record
 		} else if after, err = load(snapshot.ID(row.After)); err != nil {
 			return nil, err
 		}
+		r.changes = slices.Grow(r.changes, len(row.Paths))
 		for _, path := range row.Paths {
 			r.changes = append(r.changes, snapshot.NewChange(path, r.before.At(path), after.At(path)))
 		}

@@ -171,14 +171,14 @@ func unkeptOf(row store.Step) (files []snapshot.Unkept) {
 func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Change) (Restored, error) {
 	result := Restored{RunID: r.row.Undoes, Left: r.left}
 	l.claims.add(r.row.SessionID, setOf(snapshot.Paths(r.changes)))
-	left := map[string]bool{}
+	left, made := map[string]bool{}, snapshot.Paths(snapshot.WithoutFolders(done))
 	apply := func(changes []snapshot.Change) error {
 		failures, err := l.snapshots.Apply(context.WithoutCancel(ctx), changes)
 		for _, failure := range failures {
 			left[failure.Path] = true
 		}
 		if result.Left = append(result.Left, failures...); err == nil {
-			done = append(done, changes...)
+			made = append(made, snapshot.Paths(snapshot.WithoutFolders(changes))...)
 		}
 		return err
 	}
@@ -192,11 +192,7 @@ func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Chang
 
 	result.Left = append(result.Left, stuck...)
 	slices.SortFunc(result.Left, func(a, b snapshot.Failure) int { return strings.Compare(a.Path, b.Path) })
-	for _, c := range snapshot.WithoutFolders(done) {
-		if !left[c.Path] {
-			result.Paths = append(result.Paths, c.Path)
-		}
-	}
+	result.Paths = append(slices.DeleteFunc(made, func(path string) bool { return left[path] }), result.Paths...)
 	slices.Sort(result.Paths)
 	result.Paths = slices.Compact(result.Paths)
 	if r.row.ID == 0 {

@@ -113,25 +113,36 @@ type trail struct {
 	first snapshot.Entry
 }
 
-// plan returns the sorted changes that lead back from now, and what must stay.
-func plan(records []record, now *snapshot.Snapshot) (changes []snapshot.Change, left []snapshot.Failure) {
-	trails := map[string]*trail{}
+// follow traces a path that now holds is. The changes of each record are sorted.
+func follow(records []record, path string, is snapshot.Entry) trail {
+	t := trail{want: is}
 	for _, r := range slices.Backward(records) {
-		for _, c := range r.changes {
-			t := trails[c.Path]
-			if t == nil {
-				t = &trail{want: now.At(c.Path)}
-				trails[c.Path] = t
-			}
-			t.first, t.broken = c.Before, t.broken || !t.want.Same(c.After)
-			if !t.broken {
+		if at, found := slices.BinarySearchFunc(r.changes, path, comparePath); found {
+			c := r.changes[at]
+			if t.first, t.broken = c.Before, t.broken || !t.want.Same(c.After); !t.broken {
 				t.want, t.from = c.Before, r.before
 			}
 		}
 	}
-	planned := map[string]snapshot.Change{}
-	for _, path := range slices.Sorted(maps.Keys(trails)) {
-		t, is := trails[path], now.At(path)
+	return t
+}
+
+func comparePath(c snapshot.Change, path string) int { return strings.Compare(c.Path, path) }
+
+// plan returns the sorted changes that lead back from now, and what must stay.
+func plan(records []record, now *snapshot.Snapshot) (changes []snapshot.Change, left []snapshot.Failure) {
+	var paths []string
+	for _, r := range records {
+		snapshot.SortChanges(r.changes)
+		paths = append(paths, snapshot.Paths(r.changes)...)
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	changes = slices.Grow(changes, len(paths))
+	missingFolders := map[string]snapshot.Change{}
+	for _, path := range paths {
+		is := now.At(path)
+		t := follow(records, path, is)
 		if is.Ignored && !t.want.Exists() {
 			if !is.Mode.IsDir() {
 				left = append(left, snapshot.Failure{Path: path, Reason: "it is ignored, and ignored files are never deleted"})
@@ -144,15 +155,16 @@ func plan(records []record, now *snapshot.Snapshot) (changes []snapshot.Change, 
 		if t.want.Same(is) {
 			continue
 		}
-		planned[path] = snapshot.NewChange(path, is, t.want)
+		changes = append(changes, snapshot.NewChange(path, is, t.want))
 		for folder := range snapshot.Lineage(path) {
 			// Someone may have removed the folder that the run took a file from.
-			if _, ok := planned[folder]; !ok && t.want.Exists() && !now.At(folder).Exists() {
-				planned[folder] = snapshot.NewChange(folder, snapshot.Entry{}, t.from.At(folder))
+			_, planned := slices.BinarySearchFunc(changes, folder, comparePath)
+			if _, noted := missingFolders[folder]; !planned && !noted && t.want.Exists() && !now.At(folder).Exists() {
+				missingFolders[folder] = snapshot.NewChange(folder, snapshot.Entry{}, t.from.At(folder))
 			}
 		}
 	}
-	changes = slices.Collect(maps.Values(planned))
+	changes = slices.AppendSeq(changes, maps.Values(missingFolders))
 	snapshot.SortChanges(changes)
 	return changes, left
 }

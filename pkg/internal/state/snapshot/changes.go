@@ -29,13 +29,18 @@ func Changes(before, after *Snapshot) []Change { return WithoutFolders(Differenc
 
 // Differences is Changes with the folders that came, went or have a new mode.
 func Differences(before, after *Snapshot) []Change {
-	changes := compareTrees(nil, "", before.root, after.root)
+	// Counting first spares a long list the copies of its growth.
+	count := 0
+	compareTrees(func(Change) { count++ }, "", before.root, after.root)
+	changes := slices.Grow([]Change(nil), count)
+	compareTrees(func(c Change) { changes = append(changes, c) }, "", before.root, after.root)
 	SortChanges(changes)
 	return changes
 }
 
 // Paths returns the path of each change.
 func Paths(changes []Change) (paths []string) {
+	paths = slices.Grow(paths, len(changes))
 	for _, change := range changes {
 		paths = append(paths, change.Path)
 	}
@@ -47,8 +52,9 @@ func SortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// WithoutFolders turns Differences into Changes.
-func WithoutFolders(differences []Change) (changes []Change) {
+// WithoutFolders turns Differences into Changes, in place.
+func WithoutFolders(differences []Change) []Change {
+	changes := differences[:0]
 	for _, c := range differences {
 		if !c.Before.isClosedFolder() && !c.After.isClosedFolder() {
 			if c.Before.Mode.IsDir() {
@@ -78,9 +84,9 @@ func NewChange(path string, before, after Entry) Change {
 }
 
 // compareTrees takes nil for a folder that does not exist.
-func compareTrees(changes []Change, dir string, before, after *tree) []Change {
+func compareTrees(found func(Change), dir string, before, after *tree) {
 	if before != nil && after != nil && before.hash == after.hash {
-		return changes
+		return
 	}
 	var old, current []child
 	if before != nil {
@@ -100,21 +106,19 @@ func compareTrees(changes []Change, dir string, before, after *tree) []Change {
 			was, is, old, current = old[0], current[0], old[1:], current[1:]
 		}
 		if was.Entry != is.Entry {
-			changes = compareChildren(changes, dir+max(was.name, is.name), was, is)
+			compareChildren(found, dir+max(was.name, is.name), was, is)
 		}
 	}
-	return changes
 }
 
 // compareChildren takes the zero child for a path that does not exist.
-func compareChildren(changes []Change, path string, was, is child) []Change {
-	if !was.isClosedFolder() && !is.isClosedFolder() {
-		changes = compareTrees(changes, path+"/", was.tree, is.tree)
+func compareChildren(found func(Change), path string, was, is child) {
+	if (was.tree != nil || is.tree != nil) && !was.isClosedFolder() && !is.isClosedFolder() {
+		compareTrees(found, path+"/", was.tree, is.tree)
 	}
-	if was.Same(is.Entry) {
-		return changes
+	if !was.Same(is.Entry) {
+		found(NewChange(path, was.Entry, is.Entry))
 	}
-	return append(changes, NewChange(path, was.Entry, is.Entry))
 }
 
 func (e Entry) isClosedFolder() bool { return e.Mode.IsDir() && e.Omitted == Unreadable }

@@ -76,9 +76,9 @@ func (s *Snapshot) After(changes []Change) *Snapshot {
 // after is After for a folder, which may be nil. The first skip bytes of each path name it.
 func (t *tree) after(changes []Change, skip int) *tree {
 	own, below := map[string]Entry{}, map[string][]Change{}
-	for _, c := range changes {
+	for i, c := range changes {
 		if name, _, deeper := strings.Cut(c.Path[skip:], "/"); deeper {
-			below[name] = append(below[name], c)
+			below[name] = changes[i-len(below[name]) : i+1] // sorted, those of one folder lie together
 		} else {
 			own[name] = c.After
 		}
@@ -110,5 +110,5 @@ func (t *tree) after(changes []Change, skip int) *tree {
 		}
 	}
 	result.hash = hashOf(result.encode())
-	return result
+	return result.shared()
 }

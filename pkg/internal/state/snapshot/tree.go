@@ -4,7 +4,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"io/fs"
+	"runtime"
 	"slices"
+	"sync"
+	"weak"
 
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
@@ -25,8 +28,8 @@ const MaxFileSize = 64 << 20
 
 // An Entry is a file, link or folder as a snapshot holds it.
 type Entry struct {
-	Mode    fs.FileMode // type, permissions, setuid, setgid and sticky
 	Size    int64
+	Mode    fs.FileMode // type, permissions, setuid, setgid and sticky
 	Omitted Omission
 	Ignored bool // held only because of Scope.Always
 
@@ -66,6 +69,28 @@ func (t *tree) seal(add func([]byte) hash, drop func(child) bool) {
 	}
 	t.children = slices.DeleteFunc(t.children, drop)
 	t.hash = add(t.encode())
+	for i, c := range t.children {
+		if c.tree != nil && c.tree.err == nil {
+			t.children[i].tree = c.tree.shared()
+		}
+	}
+}
+
+// sharedTrees maps a hash to a weak.Pointer[tree], for as long as a snapshot holds that tree.
+var sharedTrees sync.Map
+
+// shared returns a tree that is equal to t, which must not change any more. Snapshots
+// thus share in memory too the folders that they agree on, even under other names.
+func (t *tree) shared() *tree {
+	if known, ok := sharedTrees.Load(t.hash); ok {
+		if same := known.(weak.Pointer[tree]).Value(); same != nil {
+			return same
+		}
+	}
+	id, pointer := t.hash, weak.Make(t)
+	sharedTrees.Store(id, pointer)
+	runtime.AddCleanup(t, func(id hash) { sharedTrees.CompareAndDelete(id, pointer) }, id)
+	return t
 }
 
 func (t *tree) encode() []byte {
@@ -127,6 +152,6 @@ func loadTree(p *pack, id hash, loaded map[hash]*tree) (*tree, error) {
 		}
 		t.children, encoded = append(t.children, c), encoded[end:]
 	}
-	loaded[id] = t
-	return t, nil
+	loaded[id] = t.shared()
+	return loaded[id], nil
 }

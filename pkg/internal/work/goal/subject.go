@@ -79,11 +79,13 @@ func (s *subject) Changes() (changes []judge.Change, known bool) {
 	for _, path := range s.progress.CheckMade {
 		byChecks[path] = true
 	}
-	for _, c := range s.proposal.Changes {
+	proposal := s.proposal
+	changes = slices.Grow(changes, len(proposal.Changes))
+	for i, c := range proposal.Changes {
 		changes = append(changes, judge.Change{
 			Path: c.Path, Added: c.Kind == snapshot.Added, ByChecks: byChecks[c.Path],
 			Incomplete: c.Incomplete,
-			Diff:       func(context.Context) (string, error) { return s.proposal.Diff(c) },
+			Diff:       func(context.Context) (string, error) { return proposal.Diff(proposal.Changes[i]) },
 		})
 	}
 	return changes, true
