@@ -49,6 +49,7 @@ type Goal struct {
 
 	// proposal is the change when the work ended.
 	proposal   *tree.Proposal
+	changed    []string
 	rolledBack ledger.Restored
 
 	// earlier is what the runs before this one spent.
@@ -253,16 +254,19 @@ func (g *Goal) beginStep(before *snapshot.Snapshot) (*ledger.Step, error) {
 
 // Conclude rolls back and writes the reports, also when Do was never called. It returns the ending.
 func (g *Goal) Conclude(ending *turn.Ending, took time.Duration) *turn.Ending {
+	// The patch is safe before the change is gone. The other reports tell of the rollback.
+	if g.job.Reports.WritePatch(g.writePatch); g.proposal != nil {
+		// From here on only the paths are needed, and a rollback can use the memory of the rest.
+		g.changed, g.proposal.Changes = g.proposal.Changed(), nil
+	}
 	if ending.Status != protocol.StatusMet && g.spec.rollback && g.subject != nil {
-		// The patch is safe before the change is gone. The other reports tell of the rollback.
-		g.job.Reports.WritePatch(g.writePatch)
 		if err := g.rollBack(context.Background()); err != nil {
 			ending = turn.EndingOf(protocol.Errorf(protocol.ExitHost, "%s, and the rollback failed: %v", ending.Message, err))
 		}
 		defer g.rolledBack.Report(func() bool { return true }) // the closing record follows at once
 	}
 	return g.job.WriteReports(ending, g.spec.Criteria, took, report.Outcome{
-		Kind: protocol.KindGoal, Record: g.record(g.job.Run.Closing(ending, turn.Mark{})), Patch: g.writePatch,
+		Kind: protocol.KindGoal, Record: g.record(g.job.Run.Closing(ending, turn.Mark{})),
 	})
 }
 
@@ -281,11 +285,7 @@ func (g *Goal) writePatch(w io.Writer) error {
 func (g *Goal) Record(closing protocol.Closing) protocol.Payload { return g.record(closing) }
 
 func (g *Goal) record(closing protocol.Closing) protocol.GoalFinished {
-	var changed []string
-	if g.proposal != nil {
-		changed = g.proposal.Changed()
-	}
-	record := g.job.Record(closing, g.judge, changed)
+	record := g.job.Record(closing, g.judge, g.changed)
 	spent, models := g.spent(), &record.Evidence.Models
 	record.RolledBack, record.Text, record.TotalUsage = g.rolledBack.Paths, g.progress.Text, &spent.Usage
 	models.Worker = cmp.Or(strings.Join(spent.Workers, ", "), models.Worker)

@@ -180,7 +180,9 @@ func (r *Run) Open(scheduled *schedule.Run) error {
 // Do implements schedule.Work.
 func (r *Run) Do(ctx context.Context) error {
 	closing := r.loop.Closing(r.work(ctx), turn.Mark{})
-	r.status, r.record = closing.Status, secret.Record(r.loop.Masker, r.task.Record(closing))
+	record := r.task.Record(closing)
+	r.task = nil // a goal's snapshots can be freed before its record is encoded
+	r.status, r.record = closing.Status, secret.Record(r.loop.Masker, record)
 	return nil
 }
 
