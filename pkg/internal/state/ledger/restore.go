@@ -171,6 +171,8 @@ func unkeptOf(row store.Step) (files []snapshot.Unkept) {
 func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Change) (Restored, error) {
 	result := Restored{RunID: r.row.Undoes, Left: r.left}
 	l.claims.add(r.row.SessionID, setOf(snapshot.Paths(r.changes)))
+	removesFile := func(c snapshot.Change) bool { return !c.Before.Mode.IsDir() && !c.After.Exists() }
+	removesFiles := slices.ContainsFunc(done, removesFile) || slices.ContainsFunc(r.changes, removesFile)
 	left, made := map[string]bool{}, snapshot.Paths(snapshot.WithoutFolders(done))
 	apply := func(changes []snapshot.Change) error {
 		failures, err := l.snapshots.Apply(context.WithoutCancel(ctx), changes)
@@ -191,6 +193,12 @@ func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Chang
 	err = errors.Join(err, apply(waiting))
 
 	result.Left = append(result.Left, stuck...)
+	// A new file that was removed may have been an archive of an unkept one, or an edited copy.
+	if removesFiles {
+		for _, path := range l.snapshots.Vanished(unkeptOf(r.row), moves) {
+			result.Left = append(result.Left, snapshot.Failure{Path: path, Reason: vanished})
+		}
+	}
 	slices.SortFunc(result.Left, func(a, b snapshot.Failure) int { return strings.Compare(a.Path, b.Path) })
 	result.Paths = append(slices.DeleteFunc(made, func(path string) bool { return left[path] }), result.Paths...)
 	slices.Sort(result.Paths)

@@ -154,16 +154,20 @@ func TestWhatWasIgnoredIsMovedBackOrLeft(t *testing.T) {
 		// warned is a part of the step's warning, and left the path that cannot go back.
 		warned, left string
 	}{
-		"with its folder":      {func(p *project) { p.move("app", "service") }, `"app/local.db" was moved to "service/local.db"`, ""},
-		"a file in its way":    {func(p *project) { p.move("app", "service"); p.write("app", "file") }, "service/local.db", ""},
-		"renamed":              {func(p *project) { p.move(".env", ".env.bak") }, `".env" was moved to ".env.bak"`, ""},
-		"a whole folder":       {func(p *project) { p.move("data", "kept") }, `"data" was moved to "kept"`, ""},
-		"out of its folder":    {func(p *project) { p.move("data/deep/set", "set") }, `"data/deep/set" was moved`, ""},
-		"over a tracked file":  {func(p *project) { p.move(".env", "app/code") }, `".env" was moved`, ""},
-		"a nested repository":  {func(p *project) { p.move("nested", "nested2") }, `the repository "nested/.git" was moved to "nested2/.git"`, ""},
-		"still ignored":        {func(p *project) { p.move("app", "service"); p.move(".env", "service/.env") }, "local.db", ""},
-		"copied, then removed": {func(p *project) { p.write("new/local.db", "rows"); p.must(os.Remove(p.path("app/local.db"))) }, `"new/local.db"`, ""},
-		"its place is taken":   {func(p *project) { p.move(".env", ".env.bak"); p.write(".env", "new") }, ".env.bak", ".env.bak"},
+		"with its folder":         {func(p *project) { p.move("app", "service") }, `"app/local.db" was moved to "service/local.db"`, ""},
+		"a file in its way":       {func(p *project) { p.move("app", "service"); p.write("app", "file") }, "service/local.db", ""},
+		"renamed":                 {func(p *project) { p.move(".env", ".env.bak") }, `".env" was moved to ".env.bak"`, ""},
+		"a whole folder":          {func(p *project) { p.move("data", "kept") }, `"data" was moved to "kept"`, ""},
+		"out of its folder":       {func(p *project) { p.move("data/deep/set", "set") }, `"data/deep/set" was moved`, ""},
+		"over a tracked file":     {func(p *project) { p.move(".env", "app/code") }, `".env" was moved`, ""},
+		"a nested repository":     {func(p *project) { p.move("nested", "nested2") }, `the repository "nested/.git" was moved to "nested2/.git"`, ""},
+		"the root's repository":   {func(p *project) { p.move(".git", "git.bak") }, `the repository ".git" was moved`, ""},
+		"still ignored":           {func(p *project) { p.move("app", "service"); p.move(".env", "service/.env") }, "local.db", ""},
+		"copied, then removed":    {func(p *project) { p.write("new/local.db", "rows"); p.must(os.Remove(p.path("app/local.db"))) }, `"new/local.db"`, ""},
+		"a link at its old name":  {func(p *project) { p.move("app", "service"); p.must(os.Symlink("service", p.path("app"))) }, `"service/local.db"`, ""},
+		"backed up, then removed": {func(p *project) { p.write(".env.bak", "secret"); p.must(os.Remove(p.path(".env"))) }, `".env.bak"`, ""},
+		"backed up, then edited":  {func(p *project) { p.write(".env.bak", "secret"); p.write(".env", "new") }, `".env.bak"`, ".env.bak"},
+		"its place is taken":      {func(p *project) { p.move(".env", ".env.bak"); p.write(".env", "new") }, ".env.bak", ".env.bak"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
@@ -173,6 +177,7 @@ func TestWhatWasIgnoredIsMovedBackOrLeft(t *testing.T) {
 			} {
 				p.write(name, text)
 			}
+			p.git("init", "--quiet", "--template=")
 			before := p.tree()
 			if warnings := p.watchedStep("run", func() { c.work(p) }); !strings.Contains(warnings, c.warned) {
 				t.Errorf("warnings: %q", warnings)
@@ -187,6 +192,37 @@ func TestWhatWasIgnoredIsMovedBackOrLeft(t *testing.T) {
 			p.wantTree(before)
 		})
 	}
+}
+
+func TestAnIgnoredFileThatWasMovedAndThenReplacedGoesBack(t *testing.T) {
+	p := newProject(t)
+	p.write(".gitignore", "/app/conf\n")
+	p.write("app/code", "0")
+	p.write("app/conf", "name=app")
+	p.watchedStep("run", func() {
+		p.move("app", "service")
+		p.write("service/sed.tmp", "name=service")
+		p.move("service/sed.tmp", "service/conf")
+	})
+	p.revert("run")
+	p.want("app/conf", "name=service")
+}
+
+func TestAnIgnoredFileThatCannotBeTracedIsNamed(t *testing.T) {
+	p := newProject(t)
+	p.write(".gitignore", "/data/\n")
+	p.write("data/set", "numbers")
+	p.write("node_modules/x", "0")
+	p.watchedStep("run", func() {
+		p.write("backup.tgz", "packed numbers")
+		p.must(os.RemoveAll(p.path("data")))
+		p.must(os.RemoveAll(p.path("node_modules")))
+	})
+	if result := p.undo(); !slices.Equal(result.Left, []snapshot.Failure{{Path: "data", Reason: vanished}}) {
+		t.Fatalf("%+v", result)
+	}
+	p.undo()
+	p.want("backup.tgz", "packed numbers")
 }
 
 func TestAFileWhoseContentIsLostKeepsItsOnlyCopy(t *testing.T) {

@@ -11,7 +11,10 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 )
 
-const changedSince = "it was changed since"
+const (
+	changedSince = "it was changed since"
+	vanished     = "it is in no snapshot, and the run moved or removed it; if this removed a copy of it, the next undo brings that back"
+)
 
 // Undo takes back the session's latest run that changed something. If that is a
 // restore which was cut short or failed in part, or was never reported, it finishes and reports that instead.

@@ -40,7 +40,7 @@ func (a identity) is(b identity) bool {
 }
 
 // Unkept lists, sorted, what the snapshots of a baseline leave out: ignored and
-// excluded files, and the .git of nested repositories. Caches and folders of
+// excluded files, and each .git. Caches and folders of
 // dependencies, which can be made again, are listed without what they hold.
 func (s *Store) Unkept(ctx context.Context, baseline *Snapshot) (found []Unkept, _ error) {
 	rules, err := s.rulesOf(ctx, baseline)
@@ -66,8 +66,8 @@ func (s *Store) Unkept(ctx context.Context, baseline *Snapshot) (found []Unkept,
 		if inside && slices.ContainsFunc(folder.Entries, func(e ignore.Entry) bool { return e.Name == "pyvenv.cfg" }) {
 			return nil, nil
 		}
-		if folder.HasGit && folder.Path != "" {
-			note(folder.Path + "/.git")
+		if folder.HasGit {
+			note(path.Join(folder.Path, ".git"))
 		}
 		for _, e := range folder.Entries {
 			switch {
@@ -76,7 +76,7 @@ func (s *Store) Unkept(ctx context.Context, baseline *Snapshot) (found []Unkept,
 			case !inside && filter.admits(e):
 			case !note(e.Path) && inside:
 				return nil, nil
-			case e.Name == "node_modules" || IsCache(e.Path+"/x.pyc"):
+			case isRemade(e.Path):
 				continue
 			}
 			if e.Type.IsDir() {
@@ -94,11 +94,30 @@ func (s *Store) identify(file string) (identity, bool) {
 	return id, err == nil
 }
 
-// Displaced returns those of files that are no longer at their paths.
+// identifier returns an identify that finds nothing behind a link to a folder,
+// such as one that a run left at the folder's old name.
+func (s *Store) identifier() func(file string) (identity, bool) {
+	isFolder := map[string]bool{}
+	return func(file string) (identity, bool) {
+		for folder := range Lineage(path.Dir(file)) {
+			if _, known := isFolder[folder]; !known {
+				id, _ := s.identify(folder)
+				isFolder[folder] = id.IsDir || folder == "."
+			}
+			if !isFolder[folder] {
+				return identity{}, false
+			}
+		}
+		return s.identify(file)
+	}
+}
+
+// Displaced returns those of files that are no longer at their paths, or were overwritten there.
 func (s *Store) Displaced(files []Unkept) []Unkept {
+	identify := s.identifier()
 	return slices.DeleteFunc(slices.Clone(files), func(f Unkept) bool {
-		now, exists := s.identify(string(f.Path))
-		return exists && now.is(f.identity)
+		now, exists := identify(string(f.Path))
+		return exists && now.is(f.identity) && (f.IsDir || now == f.identity)
 	})
 }
 
@@ -115,35 +134,96 @@ func (s *Store) FindMoves(ctx context.Context, before, now *Snapshot, displaced 
 	if err != nil {
 		return nil, err
 	}
+	identify := s.identifier()
 	for _, file := range written {
-		if id, exists := s.identify(file); exists {
+		if id, exists := identify(file); exists {
 			candidates = append(candidates, Unkept{rawText(file), id})
 		}
 	}
-	// A file that was copied and then removed has a new inode. It is known by its size and name.
-	type likeness struct {
-		name string
-		size int64
-	}
-	byInode, byLikeness := map[uint64]Unkept{}, map[likeness]Unkept{}
+	byInode, copies := map[uint64]Unkept{}, lookalikes{}
 	for _, c := range candidates {
 		if byInode[c.Inode] = c; !c.IsDir && c.Size > 0 && now.At(string(c.Path)).Exists() && !before.At(string(c.Path)).Exists() {
-			byLikeness[likeness{path.Base(string(c.Path)), c.Size}] = c
+			folder := path.Dir(string(c.Path))
+			copies.add(c, folder != "." && !before.At(folder).Mode.IsDir())
 		}
 	}
 	taken := map[string]bool{}
 	for _, f := range displaced {
 		found, ok := byInode[f.Inode]
-		if !ok || !found.is(f.identity) {
-			_, wasRewritten := s.identify(string(f.Path))
-			found, ok = byLikeness[likeness{path.Base(string(f.Path)), f.Size}]
-			ok = ok && !wasRewritten
+		if !ok || !found.is(f.identity) || found.Path == f.Path {
+			folder := path.Dir(string(f.Path))
+			found, ok = copies.find(f, before.At(folder).Mode.IsDir() && !now.At(folder).Mode.IsDir())
 		}
 		if to := string(found.Path); ok && found.Path != f.Path && found.IsDir == f.IsDir && !Within(taken, to) {
 			moves, taken[to] = append(moves, Move{From: string(f.Path), To: to}), true
 		}
 	}
 	return moves, nil
+}
+
+// lookalikes finds the new file that stands for an unkept one whose inode it lacks:
+// a copy, or one that moved with its folder and was then replaced by an editor.
+type lookalikes map[likeness][]Unkept
+
+type likeness struct {
+	name string
+	size int64
+}
+
+const anySize = -1
+
+func (l lookalikes) add(f Unkept, inNewFolder bool) {
+	name := path.Base(string(f.Path))
+	keys := []likeness{{name, f.Size}}
+	if inNewFolder {
+		keys = append(keys, likeness{name, anySize})
+	}
+	// A backup has a suffix, as in .env.bak.
+	for end, r := range name {
+		if strings.ContainsRune(".-_~", r) {
+			keys = append(keys, likeness{name[:end], f.Size})
+		}
+	}
+	for _, key := range keys {
+		l[key] = append(l[key], f)
+	}
+}
+
+func (l lookalikes) find(f Unkept, folderIsGone bool) (Unkept, bool) {
+	name := path.Base(string(f.Path))
+	if key := (likeness{name, f.Size}); len(l[key]) > 0 && !f.IsDir {
+		found := l[key][0]
+		l[key] = l[key][1:] // both lists are sorted, so namesakes pair up in order
+		return found, true
+	}
+	if named := l[likeness{name, anySize}]; folderIsGone && len(named) == 1 {
+		return named[0], true
+	}
+	return Unkept{}, false
+}
+
+// Vanished returns the displaced files and folders that are gone and that moves do not
+// account for. A folder stands for all that is in it; caches and empty files do not count.
+func (s *Store) Vanished(displaced []Unkept, moves []Move) (paths []string) {
+	identify, settled := s.identifier(), map[string]bool{}
+	for _, move := range moves {
+		settled[move.From] = true
+	}
+	for _, f := range displaced {
+		file := string(f.Path)
+		if Within(settled, file) {
+			continue
+		}
+		if _, exists := identify(file); !exists && (f.IsDir || f.Size > 0) && !isRemade(file) {
+			paths, settled[file] = append(paths, file), true
+		}
+	}
+	return paths
+}
+
+// isRemade reports whether a file or folder is a cache, or holds dependencies.
+func isRemade(file string) bool {
+	return path.Base(file) == "node_modules" || IsCache(file+"/x.pyc")
 }
 
 // MoveBack puts a file or folder where it came from, or says why it was left.
