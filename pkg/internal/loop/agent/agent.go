@@ -56,6 +56,8 @@ type Agent struct {
 	// Review, if set, sees each answer. A complaint goes to the model, which
 	// tries again; an error ends the run.
 	Review func(answer string) (complaint string, err error)
+	// WantsJSON says that the answer is to be JSON, so none in the text is taken for a call.
+	WantsJSON bool
 }
 
 // Run works until the model answers without calling a tool, or a tool's result
@@ -65,10 +67,10 @@ func (a *Agent) Run(ctx context.Context) (string, error) {
 	var answer answerBuilder
 	toolRounds := 0
 	for round := 1; a.MaxRounds == 0 || round <= a.MaxRounds; round++ {
-		reply, err := a.ask(ctx)
+		reply, meant, err := a.ask(ctx, answer.text)
 		if refusal := a.refusalOf(err); refusal != nil {
 			if err = a.Shrink(ctx, refusal); err == nil {
-				reply, err = a.ask(ctx)
+				reply, meant, err = a.ask(ctx, answer.text)
 			}
 		}
 		if err != nil {
@@ -85,7 +87,7 @@ func (a *Agent) Run(ctx context.Context) (string, error) {
 			continue
 		}
 
-		note, err := answer.add(reply)
+		note, err := answer.add(reply, meant)
 		if note == "" && err == nil && a.Review != nil {
 			if note, err = a.Review(answer.text); note != "" {
 				answer = answerBuilder{}
@@ -108,18 +110,27 @@ func (a *Agent) refusalOf(err error) *model.Error {
 	return nil
 }
 
-func (a *Agent) ask(ctx context.Context) (model.Reply, error) {
+// ask gets and stores the next reply, with the calls that its text plainly holds.
+// begun is the part of the answer that came before the output limit cut it.
+func (a *Agent) ask(ctx context.Context, begun string) (_ model.Reply, meant intent, _ error) {
 	if ctx.Err() != nil {
-		return model.Reply{}, context.Cause(ctx)
+		return model.Reply{}, meant, context.Cause(ctx)
 	}
 	request, err := a.Transcript.Request(ctx)
 	if err != nil {
-		return model.Reply{}, err
+		return model.Reply{}, meant, err
 	}
 	request.Agent = a.Name
 	reply, err := a.Model.Complete(ctx, request, a.Observer)
 	if err != nil {
-		return reply, err
+		return reply, meant, err
 	}
-	return reply, a.Transcript.AddReply(reply)
+	if reply.Stop == model.StopDone && len(reply.Message.Calls) == 0 {
+		found := a.readText(begun+reply.Message.Content, request.Messages)
+		// Parts do not always join where they were cut, so a call that spans them is asked for again.
+		if meant = found.intent; meant == meantCalls && begun == "" {
+			reply.Message = reply.Message.WithText(found.lead).WithCalls(found.calls, request.Messages)
+		}
+	}
+	return reply, meant, a.Transcript.AddReply(reply)
 }

@@ -7,19 +7,23 @@ import (
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 )
 
-// maxNudges bounds how often an empty or cut reply is followed up.
+// maxNudges bounds how often a reply that is no answer is followed up.
 const maxNudges = 2
 
-// answerBuilder tells a finished answer from a refusal, an empty reply, and a
-// reply that the output cap cut, whose parts it joins.
+const callAgain = "To run it, send the whole call with no other text, the exact name of a tool that you were offered, and valid JSON."
+
+// answerBuilder tells a finished answer from a refusal, an empty reply, a call
+// that did not run, and a reply that the output cap cut, whose parts it joins.
 type answerBuilder struct {
 	text   string
 	nudges int
+	// doubted is set once the model has been asked whether it meant a call.
+	doubted bool
 }
 
 // add takes a reply without calls. It returns what to tell the model when the
 // answer is not finished.
-func (b *answerBuilder) add(reply model.Reply) (note string, err error) {
+func (b *answerBuilder) add(reply model.Reply, meant intent) (note string, err error) {
 	b.text += reply.Message.Content
 	failure := &model.Error{Kind: model.KindRejected}
 	switch {
@@ -34,6 +38,14 @@ func (b *answerBuilder) add(reply model.Reply) (note string, err error) {
 		b.text = ""
 		note = "Your reply was empty. Call a tool, or give your answer."
 		failure.Message = "the model kept sending empty replies"
+	case meant == meantEither && !b.doubted && b.nudges < maxNudges:
+		b.text, b.doubted = "", true
+		note = "Your reply holds what looks like a tool call, and nothing was run. " + callAgain + " If that reply was your answer, send it again."
+	case meant == meantBadCall || meant == meantCalls:
+		b.text = ""
+		note = "The tool call in your reply was not run. " + callAgain + " If you were only quoting it, answer again with it in a code block."
+		failure.Message = "the model kept writing tool calls that cannot be run"
+		failure.Hint = "turn on the server's tool-call parser for this model, or name another with --model"
 	default:
 		return "", nil
 	}

@@ -60,6 +60,23 @@ func assemble(parts []part, wire, model string) Message {
 	return message
 }
 
+// WithText returns a reply's message with another text, and its reasoning still in place.
+func (m Message) WithText(text string) Message {
+	var parts []part
+	if m.Native != nil && text != m.Content && json.Unmarshal(m.Native.Data, &parts) == nil {
+		m.Native = newNative(m.Native.Wire, m.Native.Model, withText(parts, len(text)))
+	}
+	m.Content = text
+	return m
+}
+
+// WithCalls returns a reply's message, which has no calls, with these. It gives them IDs that history lacks.
+func (m Message) WithCalls(calls []Call, history []Message) Message {
+	m.Calls = slices.Clone(calls)
+	assignIDs(m.Calls, history)
+	return m
+}
+
 // withText fits parts to a text that has changed: the first that had text gets all of it.
 func withText(parts []part, textBytes int) (fitted []part) {
 	for _, p := range parts {

@@ -100,8 +100,8 @@ func atLeast(minBytes int, values []string) []string {
 // Masked returns a reply's message without secrets. Reasoning that its provider
 // has signed or encrypted is kept as it is, since it would be refused otherwise.
 func (m Message) Masked(masker *secret.Masker) Message {
-	content := m.Content
-	m.Content, m.Calls = masker.Text(content), slices.Clone(m.Calls)
+	m = m.WithText(masker.Text(m.Content))
+	m.Calls = slices.Clone(m.Calls)
 	for i, call := range m.Calls {
 		m.Calls[i].Input = masker.JSON(call.Input)
 	}
@@ -113,9 +113,5 @@ func (m Message) Masked(masker *secret.Masker) Message {
 		native.Data = masker.JSON(native.Data)
 	}
 	m.Native = &native
-	var parts []part
-	if m.Content != content && json.Unmarshal(native.Data, &parts) == nil {
-		m.Native = newNative(native.Wire, native.Model, withText(parts, len(m.Content)))
-	}
 	return m
 }

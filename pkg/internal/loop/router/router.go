@@ -202,7 +202,7 @@ func (r *Router) send(ctx context.Context, b *backend, request model.Request, ob
 	if r.recorder != nil {
 		asked = r.recorder.Wrap(asked)
 	}
-	reply, err := asked.Complete(ctx, request, observer)
+	reply, err := model.SeparateThinking(asked).Complete(ctx, request, observer)
 	if err != nil {
 		return reply, err
 	}

@@ -91,6 +91,7 @@ func (a *turnAgent) work(ctx context.Context, session *Session, input Input) (st
 	}
 	loop.Model, loop.Tools, loop.Transcript = r.worker, a.tools.ForAgent(), t
 	loop.Shrink, loop.Review, loop.Observer = t.shrink, input.review(ctx), r.events
+	loop.WantsJSON = input.Schema != nil
 	return loop.Run(ctx)
 }
 

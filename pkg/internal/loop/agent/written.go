@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+)
+
+// intent is what a model meant by a text that may hold calls.
+type intent int
+
+const (
+	// meantAnswer is a text with no call, or one that quotes it.
+	meantAnswer intent = iota
+	// meantEither could be a call or a quotation.
+	meantEither
+	// meantBadCall is no answer, and cannot be run as it is.
+	meantBadCall
+	meantCalls
+)
+
+// written is the reading of a reply's text. Weak models, and servers without a
+// parser for a model's template, leave calls there.
+type written struct {
+	intent intent
+	// lead is the text before the calls.
+	lead  string
+	calls []model.Call
+}
+
+// maxCandidates bounds the places at which a text is parsed, each of which may read all of it.
+const maxCandidates = 64
+
+var (
+	openingFence = lazyPattern(`(?:^|\n) *` + fencePattern + `\s*$`)
+	fenceLine    = lazyPattern("(?m)^ *(```+|~~~+)(.*)$")
+	// attemptedCall matches what follows the opening marks of a call, but not a sentence about them.
+	attemptedCall = lazyPattern(`^[\w.:-]*\s*[{(\[<]`)
+	attemptedJSON = lazyPattern(`^[\s\[]*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"(?:arguments|parameters)"`)
+	// A call after other text runs only if that text announces an action and no
+	// example. In any other wording or language, the model is asked.
+	announcesAction  = lazyPattern(`(?i)\b(?:I['’]ll|I will|I need to|I['’]m going to|let me|let['’]s)\b`)
+	announcesExample = lazyPattern(`(?i)\b(?:examples?|samples?|format|syntax|markup|looks? like|would|could|if|show\w*|quot\w+|illustrat\w+|demonstrat\w+|explain\w*|not|never|cannot)\b|n['’]t\b`)
+)
+
+// readText looks for calls in a reply's text. history is what the model was shown.
+func (a *Agent) readText(text string, history []model.Message) written {
+	isJSON := json.Valid([]byte(text))
+	if len(a.Tools) == 0 || isJSON && a.WantsJSON {
+		return written{}
+	}
+	for from, tried := 0, 0; tried < maxCandidates; tried++ {
+		found := callStart().FindStringIndex(text[from:])
+		if found == nil {
+			break
+		}
+		start := from + found[0]
+		if isJSON && strings.TrimSpace(text[:start]) != "" { // a part of a larger value
+			break
+		}
+		reader := markupReader{rest: text[start:], tool: a.tool}
+		w := a.readCalls(text[:start], &reader)
+		end := len(text) - len(reader.rest)
+		if w.intent != meantAnswer && (w.calls == nil || !wasShown(text[start:end], history)) {
+			return w
+		}
+		from = max(end, from+found[1])
+	}
+	return written{}
+}
+
+// readCalls reads what may be calls, and judges them by the text around them.
+func (a *Agent) readCalls(before string, reader *markupReader) written {
+	tagged := !jsonStart().MatchString(reader.rest)
+	calls, malformed := reader.calls()
+	if malformed && calls == nil && !a.attempted(reader.rest, tagged) || !malformed && calls == nil || a.WantsJSON && !tagged {
+		return written{}
+	}
+	fenced := inFence(before)
+	lead := before
+	if fenced {
+		lead = openingFence().ReplaceAllString(before, "")
+	}
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	w := written{lead: strings.TrimSpace(lead), calls: calls}
+	var (
+		ownLine   = strings.TrimSpace(line) == "" && (len(line) < 4 || w.lead == "")
+		quoted    = inFence(lead) || strings.Count(line, "`")%2 == 1 || !ownLine && strings.TrimSpace(line) == "" || strings.HasPrefix(trimStart(line), ">")
+		last      = reader.rest == "" || malformed && strings.ContainsAny(lastByte(reader.rest), ">}]")
+		alone     = w.lead == "" && (last || malformed)
+		offered   = !slices.ContainsFunc(calls, func(call model.Call) bool { return a.tool(call.Name) == nil })
+		announced = announcesAction().MatchString(w.lead) && !announcesExample().MatchString(w.lead)
+	)
+	switch {
+	case quoted, !ownLine && !last, !alone && !announced && (tagged && fenced || !tagged && !offered):
+		w.intent = meantAnswer
+	case !alone && !last, tagged && fenced && !announced, !tagged && !offered:
+		w.intent = meantEither
+	case !malformed && offered && (alone || announced):
+		w.intent = meantCalls
+	case alone || announced || tagged && ownLine:
+		w.intent = meantBadCall
+	default:
+		w.intent = meantEither
+	}
+	return w
+}
+
+// attempted reports whether text, which cannot be read, sets out to be a call.
+func (a *Agent) attempted(text string, tagged bool) bool {
+	if tagged {
+		return attemptedCall().MatchString(text)
+	}
+	match := attemptedJSON().FindStringSubmatch(text)
+	return match != nil && a.tool(match[1]) != nil
+}
+
+func lastByte(text string) string {
+	text = strings.TrimSpace(text)
+	return text[max(len(text)-1, 0):]
+}
+
+// inFence reports whether text ends inside a Markdown code block.
+func inFence(text string) bool {
+	open := ""
+	for _, line := range fenceLine().FindAllStringSubmatch(text, -1) {
+		switch mark, info := line[1], strings.TrimSpace(line[2]); {
+		case open == "" && !strings.Contains(info, "`"):
+			open = mark
+		case info == "" && strings.HasPrefix(mark, open):
+			open = ""
+		}
+	}
+	return open != ""
+}
+
+// wasShown reports whether markup, apart from its spacing and code fences, repeats
+// what a user or a tool said. A file or a web page could otherwise run a call by being quoted.
+func wasShown(markup string, history []model.Message) bool {
+	bare := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "`", "", "~", "")
+	markup = bare.Replace(markup)
+	return slices.ContainsFunc(history, func(message model.Message) bool {
+		return message.Role != model.RoleAssistant && strings.Contains(bare.Replace(message.Content), markup)
+	})
+}
