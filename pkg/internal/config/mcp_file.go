@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 )
 
 const mcpServersKey = "mcpServers"
@@ -25,7 +26,9 @@ func (s *Settings) addMCPFile(source Source, path string) error {
 		return nil
 	case err != nil:
 		return unreadable("the MCP servers", path, err)
-	case len(bytes.TrimSpace(data)) == 0:
+	}
+	// Comments and trailing commas become spaces, so lines keep their numbers.
+	if data = pretty.Spec(data); len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}
 	f := mcpFile{&file{path: path, lines: map[string]int{}}, data}

@@ -23,7 +23,7 @@ func TestMCPFile(t *testing.T) {
 		servers(`"a": {"disabled": true}`):                                                                      "nothing",
 		servers("\"a\": {\"command\": \"x\",\n\"autoApprove\": []}"):                                            `ignored the unknown key "autoApprove" of the MCP server "a" in .mcp.json:5`,
 		servers("\"a\": {\"command\": \"x\",\n\"args\": \"-y\"}"):                                               "args from .mcp.json:5 must be a list of strings",
-		servers(`"a": {"command": "x",}`):                                                                       ".mcp.json:4 is not valid JSON",
+		servers(`/* a */ "a": {"command" "x"}`):                                                                 ".mcp.json:4 is not valid JSON",
 		servers(`"a": {"command": "x", "url": "http://localhost"}`):                                             "needs either a command or a url",
 		servers(`"a": {"command": "x", "type": "sse"}`):                                                         "has the wrong type",
 		servers(`"a": "x"`): `"a" in .mcp.json:4 must be an object`,

@@ -2,7 +2,9 @@ package library
 
 import (
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +20,12 @@ var (
 	keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^["']?([\w-]+)["']?[ \t]*:(.*)$`) })
 	// blockMark is what opens a YAML block of text, such as ">-".
 	blockMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[>|][-+0-9]{0,2}\n`) })
+	// listItem is a word, with what it has in parentheses, as in "Bash(git push:*)".
+	listItem = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\([^()]*\)|[^\s,\[\]"'])+`) })
+	// limitKey matches the keys with which other programs restrict an agent.
+	limitKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`tool|permission|allow|deny|readonly|sandbox|isolation|hooks|^max`)
+	})
 )
 
 // split divides a file into its front matter, which is optional, and its body.
@@ -73,7 +81,21 @@ func (f fields) words(key string) []string {
 	words := []string{}
 	for line := range strings.Lines(strings.ToLower(blockMark().ReplaceAllString(value, ""))) {
 		line, _, _ = strings.Cut(strings.TrimPrefix(line, "-"), "#")
-		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n,[]\"'", r) })...)
+		words = append(words, listItem().FindAllString(line, -1)...)
 	}
 	return words
+}
+
+// limits returns the items of disallowedTools, with or without a hyphen or an
+// underscore in that key, and the other keys that look like limits.
+func (f fields) limits() (disallowed, unknown []string) {
+	for _, key := range slices.Sorted(maps.Keys(f)) {
+		switch plain := strings.NewReplacer("-", "", "_", "").Replace(key); {
+		case plain == "disallowedtools":
+			disallowed = append(disallowed, f.words(key)...)
+		case key != "tools" && limitKey().MatchString(plain):
+			unknown = append(unknown, key)
+		}
+	}
+	return disallowed, unknown
 }

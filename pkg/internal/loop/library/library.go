@@ -1,5 +1,5 @@
-// Package library reads the skills, subagents and prompt templates that users
-// keep in a workspace's .CodePapr folder.
+// Package library reads the instructions, skills, subagents and prompt templates
+// that users keep in a workspace.
 package library
 
 import (
@@ -37,6 +37,15 @@ const (
 	Templates Kind = "commands"
 )
 
+// folders returns where entries of the kind are kept. Of two with one name, that in the earlier folder is used.
+func (k Kind) folders() []string {
+	folders := []string{path.Join(locate.FolderName, string(k))}
+	if k == Skills {
+		folders = append(folders, ".agents/skills", ".claude/skills")
+	}
+	return folders
+}
+
 // Entry is a skill, a subagent or a template.
 type Entry struct {
 	// Name is that of its file or, for a skill, its folder.
@@ -48,6 +57,10 @@ type Entry struct {
 	Body        string
 	// Tools are lower-case names or globs. They are nil when the file does not say.
 	Tools []string
+	// Disallowed are the lower-case items of disallowedTools.
+	Disallowed []string
+	// UnknownLimits are keys that seem to limit an agent, and mean nothing here.
+	UnknownLimits []string
 	// Fast asks for the fast model.
 	Fast bool
 }
@@ -60,37 +73,49 @@ func (l Library) Find(ctx context.Context, kind Kind, name string) (*Entry, erro
 	if !validName(name) {
 		return nil, nil
 	}
-	files, err := l.list(path.Join(locate.FolderName, string(kind)))
-	for _, file := range files {
-		if strings.EqualFold(kind.nameOf(file), name) {
-			return l.load(ctx, kind, file)
+	var unlisted error
+	for _, folder := range kind.folders() {
+		files, err := l.list(folder)
+		unlisted = cmp.Or(unlisted, err)
+		for _, file := range files {
+			if !strings.EqualFold(kind.nameOf(file), name) {
+				continue
+			}
+			if entry, err := l.load(ctx, kind, folder, file); entry != nil || err != nil {
+				return entry, err
+			}
 		}
 	}
-	return nil, err
+	return nil, unlisted
 }
 
 // All returns the entries of a kind, sorted by name, and why any were left out.
 func (l Library) All(ctx context.Context, kind Kind) (entries []Entry, problems []error) {
-	folder := path.Join(locate.FolderName, string(kind))
-	files, err := l.list(folder)
-	if err != nil {
-		return nil, []error{err}
-	}
-	for _, file := range files {
-		name := kind.nameOf(file)
-		if name == "" || slices.ContainsFunc(entries, func(e Entry) bool { return strings.EqualFold(e.Name, name) }) {
-			continue
-		}
-		switch entry, err := l.load(ctx, kind, file); {
-		case err != nil:
+	taken := map[string]bool{"": true}
+	for _, folder := range kind.folders() {
+		files, err := l.list(folder)
+		if err != nil {
 			problems = append(problems, err)
-		case entry == nil:
-		case len(entries) == maxListed:
-			return entries, append(problems, fmt.Errorf("%s: all but the first %d", folder, maxListed))
-		default:
-			entries = append(entries, *entry)
+		}
+		for _, file := range files {
+			name := strings.ToLower(kind.nameOf(file))
+			if taken[name] {
+				continue
+			}
+			entry, err := l.load(ctx, kind, folder, file)
+			if entry != nil && len(entries) == maxListed {
+				problems = append(problems, fmt.Errorf("%s: all but the first %d", folder, maxListed))
+				break
+			}
+			if err != nil {
+				problems = append(problems, err)
+			} else if entry != nil {
+				entries = append(entries, *entry)
+			}
+			taken[name] = entry != nil || err != nil
 		}
 	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, problems
 }
 
@@ -116,8 +141,8 @@ func validName(name string) bool {
 }
 
 // load returns nil for a folder that holds no skill.
-func (l Library) load(ctx context.Context, kind Kind, file string) (*Entry, error) {
-	entry := &Entry{Name: kind.nameOf(file), Path: path.Join(locate.FolderName, string(kind), file)}
+func (l Library) load(ctx context.Context, kind Kind, folder, file string) (*Entry, error) {
+	entry := &Entry{Name: kind.nameOf(file), Path: path.Join(folder, file)}
 	if kind == Skills {
 		inside, err := l.list(entry.Path)
 		at := slices.IndexFunc(inside, func(name string) bool { return strings.EqualFold(name, "SKILL.md") })
@@ -146,6 +171,7 @@ func (l Library) load(ctx context.Context, kind Kind, file string) (*Entry, erro
 	firstLine, _, _ := strings.Cut(body, "\n")
 	entry.Body, entry.Description = body, cmp.Or(front.text("description"), strings.Trim(firstLine, "# \t"))
 	entry.Tools, entry.Fast = front.words("tools"), slices.Contains(front.words("model"), "fast")
+	entry.Disallowed, entry.UnknownLimits = front.limits()
 	return entry, nil
 }
 

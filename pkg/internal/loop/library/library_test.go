@@ -118,3 +118,17 @@ func TestExpand(t *testing.T) {
 		t.Error("a template grew past the limit of a prompt")
 	}
 }
+
+func TestSkillsComeFromSharedFoldersTooAndOursWin(t *testing.T) {
+	l := shelf(t, "skills/b/SKILL.md", "Ours", "skills/c/notes.txt", "No skill",
+		"../.agents/skills/B/SKILL.md", "Hidden", "../.agents/skills/c/SKILL.md", "Shared", "../.claude/skills/a/SKILL.md", "Claude's")
+	all, problems := l.All(t.Context(), Skills)
+	if got := strings.Join(Index(all), ", "); got != "a: Claude's, b: Ours, c: Shared" || problems != nil {
+		t.Fatalf("%s, %v", got, problems)
+	}
+	for _, want := range all {
+		if got, err := l.Find(t.Context(), Skills, want.Name); err != nil || !reflect.DeepEqual(got, &want) {
+			t.Errorf("%s: %+v, %v", want.Name, got, err)
+		}
+	}
+}

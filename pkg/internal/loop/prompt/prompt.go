@@ -35,7 +35,7 @@ var (
 type Bootstrap struct {
 	Root, Dir string
 	Mode      string
-	// Guides are the project's AGENTS.md files, the outermost first.
+	// Guides are the project's files of instructions, the outermost first.
 	Guides []Guide
 	// Skills and Agents have a line for each, and Remembered the short instructions from memory.
 	Skills, Agents, Remembered []string

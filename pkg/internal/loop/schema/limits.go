@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"regexp/syntax"
 	"strings"
 	"time"
 
@@ -121,52 +119,4 @@ func (b *budget) countSteps(compiler *jsonschema.Compiler) {
 func (b *budget) Validate(*jsonschema.ValidatorContext, any) {
 	b.steps--
 	b.stopIfOver()
-}
-
-// compilePattern is a jsonschema.RegexpEngine.
-func (b *budget) compilePattern(source string) (jsonschema.Regexp, error) {
-	if known, ok := b.patterns[source]; ok {
-		return known, nil
-	}
-	parsed, err := syntax.Parse(source, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	if b.patternSize += writtenOut(parsed); b.patternSize > maxPatternSize {
-		panic(fmt.Errorf("its patterns, with their repetitions written out, are over the limit of %d characters", maxPatternSize))
-	}
-	compiled, err := regexp.Compile(source)
-	b.patterns[source] = pattern{compiled, b}
-	return b.patterns[source], err
-}
-
-func writtenOut(re *syntax.Regexp) int {
-	size := 0
-	for _, sub := range re.Sub {
-		size += writtenOut(sub)
-	}
-	if re.Op == syntax.OpLiteral {
-		size = len(re.Rune)
-	}
-	return max(size, 1) * max(re.Min, re.Max, 1)
-}
-
-// A pattern takes its text one character at a time, so that the budget can stop it.
-type pattern struct {
-	*regexp.Regexp
-	budget *budget
-}
-
-func (p pattern) MatchString(text string) bool {
-	return p.MatchReader(watchedText{strings.NewReader(text), p.budget})
-}
-
-type watchedText struct {
-	text   *strings.Reader
-	budget *budget
-}
-
-func (w watchedText) ReadRune() (rune, int, error) {
-	w.budget.stopIfOver()
-	return w.text.ReadRune()
 }

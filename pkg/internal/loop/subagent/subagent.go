@@ -64,7 +64,7 @@ func Find(name string, parent toolset.Set, defined []library.Entry) (Subagent, e
 // Gets reports whether the subagent is offered a tool. It never gets one that its parent lacks.
 func (s Subagent) Gets(tool tools.Tool) bool {
 	switch {
-	case !s.parent.Has(tool.Name) || tool.WorkerOnly:
+	case !s.parent.Has(tool.Name) || tool.WorkerOnly || s.Disallows(tool.Name):
 		return false
 	case s.Explores:
 		return onlyReads(tool) && !tool.Web

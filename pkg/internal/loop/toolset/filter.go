@@ -30,6 +30,9 @@ var catalog = sync.OnceValue(func() Set {
 	return tools.BuiltIn(&tools.Env{Code: tools.CodeAccess{NoRename: true}, Memory: tools.MemoryAccess{SearchOnly: true}})
 })
 
+// BuiltInNames returns the names of all built-in tools, whether a run has them or not.
+func BuiltInNames() []string { return catalog().Names() }
+
 // Filter says which tools a run may have, by its settings and its app's grants.
 type Filter struct {
 	Settings *config.Settings

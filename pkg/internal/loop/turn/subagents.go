@@ -68,7 +68,7 @@ func (a *turnAgent) Run(ctx context.Context, name, brief string) (agent.Result, 
 	conversation := new(compact.Conversation)
 	child := &turnAgent{activeTurn: a.activeTurn, stream: a.stream.ForSubagent(found.Name, agent.CallOf(ctx).ID), depth: a.depth + 1, env: a.env}
 	child.env.Untrusted = func() bool { return a.env.Untrusted() || conversation.Untrusted() }
-	child.env.Code.NoRename = a.env.Code.NoRename || found.Explores
+	child.env.Code.NoRename = a.env.Code.NoRename || found.Explores || found.Disallows("edit") || found.Disallows("write")
 	child.buildTools(found.Gets)
 
 	bootstrap := newBootstrap(ctx, a.tree, r.Settings, r.Stream.Warn)

@@ -101,8 +101,8 @@ func (a *turnAgent) workerBootstrap(ctx context.Context) (_ string, err error) {
 		return validText("\n" + r.Settings.System), nil
 	}
 	b := newBootstrap(ctx, a.tree, r.Settings, r.Stream.Warn)
-	for _, problem := range addIndexes(ctx, &b, a.tree, a.tools) {
-		r.Stream.Warn("skipped " + problem.Error())
+	for _, warning := range addIndexes(ctx, &b, a.tree, a.tools) {
+		r.Stream.Warn(warning)
 	}
 	b.Mode = r.Settings.Mode
 	b.Remembered, err = r.memory.Instructions()
