@@ -4,10 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -61,23 +64,56 @@ func expand(messages []model.Message, row store.Message, surface store.Surface) 
 		reply.Calls = append(reply.Calls, model.Call{ID: call.ID, Name: call.Tool, Input: call.Input})
 	}
 	messages = append(messages, reply)
-	for _, call := range row.Invocations {
+	shown := shownResults(row, surface)
+	for i, call := range row.Invocations {
 		result := call.Outcome()
 		messages = append(messages, model.Message{
-			Role: model.RoleTool, CallID: call.ID, Content: shownResult(row, call.Tool, result.Output, surface), Failed: !result.OK,
+			Role: model.RoleTool, CallID: call.ID, Content: shown[i], Failed: !result.OK,
 			Images: shownImages(row, result.Images, surface),
 		})
 	}
 	return messages
 }
 
-func shownResult(row store.Message, tool, output string, surface store.Surface) string {
-	// What a person answered, and what a skill prescribes, is no noise.
-	if row.ID <= surface.PrunedThrough && len(output) > keptResultBytes && tool != "question" && tool != "skill" {
-		return fmt.Sprintf("[%d bytes of old output were dropped to make room]", len(output))
+// shownResults returns the output of each call of a row, pruned or cut to fit.
+func shownResults(row store.Message, surface store.Surface) []string {
+	shown, sizes := make([]string, len(row.Invocations)), make([]int, len(row.Invocations))
+	for i, call := range row.Invocations {
+		shown[i] = call.Outcome().Output
+		// What a person answered, and what a skill prescribes, is no noise.
+		if row.ID <= surface.PrunedThrough && len(shown[i]) > keptResultBytes && call.Tool != "question" && call.Tool != "skill" {
+			shown[i] = fmt.Sprintf("[%d bytes of old output were dropped to make room]", len(shown[i]))
+		}
+		sizes[i] = len(shown[i])
 	}
 	// The results of one round get a quarter of the window, at four bytes a token.
-	return Clip(output, max(keptResultBytes, windowOf(surface)/len(row.Invocations)))
+	limit := max(keptResultBytes, fairShare(sizes, windowOf(surface)))
+	for i, call := range row.Invocations {
+		if len(shown[i]) <= limit {
+			continue
+		}
+		if call.Tool == tools.ReadName && call.Outcome().OK {
+			shown[i] = tools.CutRead(call.Input, shown[i], limit)
+		} else if cut, ok := shell.CutFurther(shown[i], limit); ok {
+			shown[i] = cut
+		} else {
+			shown[i] = Clip(shown[i], limit)
+		}
+	}
+	return shown
+}
+
+// fairShare returns the size to which the largest of sizes must be cut for all to
+// fit in budget. What the small ones leave of an even share goes to the others.
+func fairShare(sizes []int, budget int) int {
+	left := budget
+	for i, size := range slices.Sorted(slices.Values(sizes)) {
+		if share := left / (len(sizes) - i); size > share {
+			return share
+		}
+		left -= size
+	}
+	return budget
 }
 
 func shownImages(row store.Message, images []store.Image, surface store.Surface) (shown []model.Image) {

@@ -17,6 +17,9 @@ import (
 //go:embed bash.md
 var bashDescription string
 
+// BashName is the name of the tool that Bash returns.
+const BashName = "bash"
+
 const defaultBashSeconds = 120
 
 type bashArgs struct {
@@ -27,7 +30,7 @@ type bashArgs struct {
 
 // Bash returns the tool that runs a shell command.
 func Bash(env *Env) Tool {
-	s := spec{name: "bash", description: bashDescription}
+	s := spec{name: BashName, description: bashDescription}
 	s.traits = Traits{StartsPrograms: true}
 	// A command may change any file, so the files whose diagnostics the model has seen are checked again.
 	s.traits.changed = func(json.RawMessage) []string { return env.Code.Client.Outdated() }

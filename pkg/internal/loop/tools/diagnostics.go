@@ -31,10 +31,10 @@ func diagnosing(client *lsp.Client, tool Tool) Tool {
 	return tool
 }
 
-// pathArgument returns the file of a call that has succeeded and names one.
+// pathArgument returns the file that a call names.
 func pathArgument(input json.RawMessage) []string {
 	var args struct{ Path string }
-	_ = json.Unmarshal(input, &args) // the tool has accepted this input
+	_ = json.Unmarshal(input, &args) // the tool reports bad input
 	return []string{args.Path}
 }
 

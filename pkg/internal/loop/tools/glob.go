@@ -9,6 +9,7 @@ import (
 	"math"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -20,8 +21,7 @@ import (
 //go:embed glob.md
 var globDescription string
 
-// searchArgs are the arguments of glob and of grep.
-type searchArgs struct {
+type globArgs struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path,omitempty"`
 }
@@ -30,9 +30,9 @@ type searchArgs struct {
 func Glob(env *Env) Tool {
 	s := spec{name: "glob", description: globDescription, readOnly: true}
 	s.traits = Traits{Inspects: true, takesPaths: true}
-	return define(s, func(ctx context.Context, args searchArgs) (agent.Result, error) {
-		if args.Pattern == "" || !doublestar.ValidatePattern(args.Pattern) {
-			return agent.Result{}, fmt.Errorf("%q is not a valid glob", args.Pattern)
+	return define(s, func(ctx context.Context, args globArgs) (agent.Result, error) {
+		if err := checkGlob(args.Pattern); err != nil {
+			return agent.Result{}, err
 		}
 		base, pattern := doublestar.SplitPattern(args.Pattern)
 		if !filepath.IsAbs(base) {
@@ -49,6 +49,7 @@ func Glob(env *Env) Tool {
 		if strings.Contains(pattern, "**") {
 			depth, none = math.MaxInt, "[no files match]"
 		}
+		pattern = withLiteralBrackets(pattern)
 		found := findings{limit: maxListed}
 		err = root.eachFile(ctx, depth, func(_ *ignore.Folder, file ignore.Entry) {
 			if found.wants(file.Path) && doublestar.MatchUnvalidated(pattern, file.Path) {
@@ -59,5 +60,24 @@ func Glob(env *Env) Tool {
 			return agent.Result{}, err
 		}
 		return found.result(root.name, none), nil
+	})
+}
+
+func checkGlob(pattern string) error {
+	if pattern == "" || !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%q is not a valid glob", pattern)
+	}
+	return nil
+}
+
+// withLiteralBrackets lets each [class] of a glob also match its own text, since
+// web frameworks name files and folders [slug] or [[...path]].
+func withLiteralBrackets(pattern string) string {
+	escapeOrClass := regexp.MustCompile(`\\.|\[+[^\[\]{},/\\]+\]+`)
+	return escapeOrClass.ReplaceAllStringFunc(pattern, func(part string) string {
+		if part[0] == '\\' {
+			return part
+		}
+		return "{" + part + "," + strings.NewReplacer("[", `\[`, "]", `\]`).Replace(part) + "}"
 	})
 }

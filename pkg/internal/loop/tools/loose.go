@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // looseMatches finds whole lines that equal those of oldText but for
@@ -95,6 +97,93 @@ func translateIndent(indent string, examples []indentation) string {
 		return nearest.file[:max(len(nearest.file)+steps, 0)]
 	}
 	return nearest.file + strings.Repeat(unit, steps)
+}
+
+// completeIndents corrects the exact matches of a one-line oldText that has only
+// a part of its line's indentation, where further lines would land outside their
+// block. It reports whether it changed any.
+func completeIndents(text, oldText string, matches []match) (changed bool, err error) {
+	if strings.TrimSpace(oldText) == "" || strings.Contains(strings.TrimRight(oldText, "\n"), "\n") {
+		return false, nil // its later lines match, so the model knows the indentation
+	}
+	for i, m := range matches {
+		before := strings.TrimRight(text[:m.start], " \t")
+		missing := text[len(before):m.start]
+		if missing == "" || before != "" && !strings.HasSuffix(before, "\n") || !strings.Contains(oldText+m.with, "\n") {
+			continue
+		}
+		lines := strings.Split(m.with, "\n")
+		if indentOf(oldText) == "" {
+			// The model may have left out the indentation of the first line only, or of all.
+			if len(lines) > 1 && leavesBlock(lines[1], missing) {
+				return false, fmt.Errorf("line %d is indented by %q, and the second line of new_string by less; start old_string and new_string with their indentation",
+					lineAt(text, m.start), missing)
+			}
+			continue
+		}
+		for j, line := range lines {
+			if line != "" {
+				lines[j] = missing + line
+			}
+		}
+		matches[i], changed = match{len(before), m.end, strings.Join(lines, "\n")}, true
+	}
+	return changed, nil
+}
+
+// leavesBlock reports whether line is indented less than a block, without closing it.
+func leavesBlock(line, blockIndent string) bool {
+	code := strings.TrimLeft(line, " \t")
+	return code != "" && len(indentOf(line)) < len(blockIndent) && !strings.ContainsAny(code[:1], ")]}<")
+}
+
+// lookalikes names the characters that keep oldText from matching although it
+// looks the same as the file, as a part of an error message.
+func lookalikes(text, oldText string) string {
+	plainText, plainOld := strings.Map(plainRune, text), strings.Map(plainRune, oldText)
+	if plainOld == "" {
+		return ""
+	}
+	matches, _ := findMatches(plainText, plainOld, "", true)
+	if len(matches) == 0 {
+		return ""
+	}
+	first, last := lineAt(plainText, matches[0].start), lineAt(plainText, matches[0].end-1)
+	var named []string
+	name := func(where, part string) {
+		for _, r := range part {
+			if found := fmt.Sprintf("%s has %U", where, r); plainRune(r) != r && len(named) < 8 && !slices.Contains(named, found) {
+				named = append(named, found)
+			}
+		}
+	}
+	for i, line := range strings.Split(text, "\n")[first-1 : last] {
+		name(fmt.Sprintf("line %d", first+i), line)
+	}
+	name("old_string", oldText)
+	if len(named) == 0 {
+		return ""
+	}
+	return ", as characters that look alike differ: " + strings.Join(named, ", ") + `; write the file's as \u escapes, or match text without them`
+}
+
+// plainRune returns the ASCII character that r looks like, or -1 if r is invisible.
+func plainRune(r rune) rune {
+	switch {
+	case r < utf8.RuneSelf:
+		return r
+	case unicode.Is(unicode.Zs, r):
+		return ' '
+	case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+		return -1
+	case unicode.Is(unicode.Pd, r) || r == '−':
+		return '-'
+	case r == '‘' || r == '’':
+		return '\''
+	case r == '“' || r == '”':
+		return '"'
+	}
+	return r
 }
 
 // nearestLines quotes the lines of text that most resemble oldText, as the end

@@ -53,10 +53,10 @@ func Patch(env *Env) Tool {
 	})
 }
 
-// patchedPaths returns each file of a call that has succeeded, once.
+// patchedPaths returns each file that a call names, once.
 func patchedPaths(input json.RawMessage) (paths []string) {
 	var args patchArgs
-	_ = decode(input, reflect.ValueOf(&args).Elem(), "") // the tool has accepted this input
+	_ = decode(input, reflect.ValueOf(&args).Elem(), "") // the tool reports bad input
 	for _, edit := range args.Edits {
 		if !slices.Contains(paths, edit.Path) {
 			paths = append(paths, edit.Path)

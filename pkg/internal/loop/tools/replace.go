@@ -37,18 +37,23 @@ func replace(file, oldText, newText string, all bool) (replaced, error) {
 	if oldText == newText {
 		return replaced{}, errors.New("old_string and new_string are the same")
 	}
-	matches := exactMatches(text, oldText, newText, all)
-	loose := len(matches) == 0
-	if loose {
-		matches = looseMatches(text, oldText, newText, all)
+	if err := checkEncoding(text, oldText, newText); err != nil {
+		return replaced{}, err
 	}
+	matches, loose := findMatches(text, oldText, newText, all)
 	if len(matches) == 0 {
-		return replaced{}, errors.New("old_string was not found" + nearestLines(text, oldText))
+		return replaced{}, errors.New("old_string was not found" + lookalikes(text, oldText) + nearestLines(text, oldText))
 	}
 	line := lineAt(text, matches[0].start)
 	if len(matches) > 1 && !all {
 		return replaced{}, fmt.Errorf("old_string matches %d times, first at lines %d and %d; include more of the text around it, or set replace_all",
 			len(matches), line, lineAt(text, matches[1].start))
+	}
+	if !loose {
+		var err error
+		if loose, err = completeIndents(text, oldText, matches); err != nil {
+			return replaced{}, err
+		}
 	}
 	edited := file[:len(file)-len(body)] + splice(body, matches)
 	if edited == file {
@@ -60,6 +65,14 @@ func replace(file, oldText, newText string, all bool) (replaced, error) {
 func withLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
 
 func lineAt(text string, offset int) int { return strings.Count(text[:offset], "\n") + 1 }
+
+// findMatches returns the exact matches or, if there are none, the loose ones.
+func findMatches(text, oldText, newText string, disjoint bool) (matches []match, loose bool) {
+	if matches = exactMatches(text, oldText, newText, disjoint); len(matches) > 0 {
+		return matches, false
+	}
+	return looseMatches(text, oldText, newText, disjoint), true
+}
 
 // exactMatches includes matches that overlap, which make an edit ambiguous,
 // unless they must be disjoint.

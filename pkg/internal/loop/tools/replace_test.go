@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,7 +18,12 @@ func TestReplace(t *testing.T) {
 		{"last line without an end", "a\r\nb", "b", "x\ny", "a\r\nx\r\ny"},
 		{"line 1 after a BOM", "\uFEFFa\r\nb\r\n", "a\n", "x\n", "\uFEFFx\r\nb\r\n"},
 		{"BOM in old_string", "\uFEFFa\n", "\uFEFFa", "x", "\uFEFFx\n"},
-		{"Latin-1 elsewhere", "caf\xe9\nb\n", "b", "é", "caf\xe9\né\n"},
+		{"Latin-1 elsewhere", "caf\xe9\nb\n", "b", "e", "caf\xe9\ne\n"},
+		{"part of the indentation", "if a:\n        x\n", "    x", "    x\n\n    y", "if a:\n        x\n\n        y\n"},
+		{"part of the indentation and of the line", "\t\tf(1)\n", "\tf(", "\tg()\n\tf(", "\t\tg()\n\t\tf(1)\n"},
+		{"deletion with part of the indentation", "    x\n    y\n", "  x\n", "", "    y\n"},
+		{"only the first line without indentation", "    x\n", "x", "x\n    y", "    x\n    y\n"},
+		{"a block is closed", "\tx\n}\n", "x", "x\n}\nf() {", "\tx\n}\nf() {\n}\n"},
 		{"trailing space", "a  \nb\t\nc\n", "a\nb\n", "a\nx\n", "a  \nx\nc\n"},
 		{"spaces for tabs", "\tif a {\n\t\tb\n\t}\n", "    if a {\n        b\n    }", "    if a {\n        for {\n            b\n        }\n    }", "\tif a {\n\t\tfor {\n\t\t\tb\n\t\t}\n\t}\n"},
 		{"tabs for spaces", "    a\n", "\ta", "\tif b:\n\t\ta", "    if b:\n        a\n"},
@@ -41,10 +47,25 @@ func TestReplaceSaysWhyItFailed(t *testing.T) {
 		{"abc\n", "zzz", "read the file again"},
 		{"", " ", "not found"},
 		{"abc", "", "empty"},
+		{"x\nsay(a\u00a0b)\n", "a b", "line 2 has U+00A0"},
+		{"\ta\u200b\n\tit’s\n", "  a\n  it's", "line 1 has U+200B, line 2 has U+2019"},
+		{"a b\n", "a\u202fb", "old_string has U+202F"},
+		{"caf\xe9\n", "caf\uFFFD", "not UTF-8"},
 		{"new", "new", "the same"},
 	} {
 		if _, err := replace(c.file, c.old, "new", false); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q in %q: got %v, want %q", c.old, c.file, err, c.want)
+		}
+	}
+}
+
+func TestReplaceRefusesWhatWouldDamageTheFile(t *testing.T) {
+	for _, c := range []struct{ file, with, want string }{
+		{"caf\xe9\nx\n", "é", "not UTF-8"},
+		{"if a:\n    x\n", "x\ny", `line 2 is indented by "    "`},
+	} {
+		if _, err := replace(c.file, "x", c.with, false); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q in %q: got %v, want %q", c.with, c.file, err, c.want)
 		}
 	}
 }
@@ -63,7 +84,8 @@ func TestReplaceTreatsAWindowsFileAsItsCleanTwin(t *testing.T) {
 		if (cleanErr == nil) != (savedErr == nil) || cleanErr == nil && saved.text != asSaved(clean.text) {
 			t.Fatalf("clean: %q, %v; saved: %q, %v", clean.text, cleanErr, saved.text, savedErr)
 		}
-		if old != "" && old != with && strings.Contains(file, old) && clean.text != strings.ReplaceAll(file, old, with) {
+		mayReindent := strings.Contains(old+with, "\n") && regexp.MustCompile(`(?m)^[ \t]+`+old).MatchString(file)
+		if !mayReindent && old != "" && old != with && strings.Contains(file, old) && clean.text != strings.ReplaceAll(file, old, with) {
 			t.Fatalf("got %q, %v", clean.text, cleanErr)
 		}
 	})

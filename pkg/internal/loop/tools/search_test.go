@@ -43,7 +43,7 @@ func searchEnv(t testing.TB, root, dir string) *Env {
 
 // runSearch returns what the model would read.
 func runSearch(t testing.TB, tool Tool, pattern, path string) string {
-	input, _ := json.Marshal(searchArgs{pattern, path})
+	input, _ := json.Marshal(globArgs{pattern, path})
 	if tool.Name == "list" {
 		input, _ = json.Marshal(listArgs{path})
 	}
@@ -88,7 +88,7 @@ func TestSearchTools(t *testing.T) {
 		{Glob(top), "away/*", "", "denied"},
 		{Grep(top), "^hit$", "", "a.go:1:hit\na.go:3:hit\nsrc/b.go:3:hit\n"},
 		{Grep(src), "(?i)hit", "", "b.go:2:HIT\nb.go:3:hit\n"},
-		{Grep(top), "caf", "", "\"src/deep/c\\n.go\":1:caf\uFFFD\n"},
+		{Grep(top), "caf", "", "\"src/deep/c\\n.go\":1:caf\uFFFD [not UTF-8]\n"},
 		{Grep(top), "hit", "vendor", "vendor/v.go:1:hit\n"},
 		{Grep(top), "hit", ".CodePapr/spill/1", ".CodePapr/spill/1:1:hit\n"},
 		{Grep(top), "nowhere", "", noLinesMatch},
@@ -205,4 +205,33 @@ func BenchmarkSearch(b *testing.B) {
 		compare(Grep(env), pattern, "-n")
 	}
 	compare(Glob(env), "**/*reader*.go", "--files", "-g")
+}
+
+func TestBracketsInAGlobAlsoMatchThemselves(t *testing.T) {
+	glob := Glob(searchEnv(t, searchTree(t, map[string]string{"r/[slug]/a.ts": "", "r/[[...all]]/b.js": "", "r/(x)/[id].ts": ""}), ""))
+	for pattern, want := range map[string]string{
+		"r/[slug]/*.ts": "r/[slug]/a.ts\n", `r/\[slug\]/*.ts`: "r/[slug]/a.ts\n", "r/[[...all]]/*.[jt]s": "r/[[...all]]/b.js\n",
+		"**/[id].ts": "r/(x)/[id].ts\n", "r/{[slug],none}/a.ts": "r/[slug]/a.ts\n", "**/[!a].js": "r/[[...all]]/b.js\n",
+	} {
+		if got := runSearch(t, glob, pattern, ""); got != want {
+			t.Errorf("%s gives %q, want %q", pattern, got, want)
+		}
+	}
+}
+
+func TestGrepFiltersFilesAndShowsContext(t *testing.T) {
+	grep := Grep(searchEnv(t, searchTree(t, map[string]string{
+		"a.go": "1\r\n2\r\nhit\r\n4\r\nhit\r\n6\r\n7\r\n8\r\nhit", "src/b.md": "hit\n2\n3\n", "wide": "\xff\xfe1\x00\n\x00h\x00i\x00t\x00",
+	}), ""))
+	for input, want := range map[string]string{
+		`"glob":"*.go","context":1`:       "a.go-2-2\na.go:3:hit\na.go-4-4\na.go:5:hit\na.go-6-6\na.go-8-8\na.go:9:hit\n",
+		`"glob":"*.md","context":1`:       "src/b.md:1:hit\nsrc/b.md-2-2\n",
+		`"glob":"src/*.md","path":"src"`:  "src/b.md:1:hit\n",
+		`"glob":"!*.{go,md}"`:             "wide:2:hit\n",
+		`"path":"wide","context":1000000`: "wide-1-1\nwide:2:hit\n",
+	} {
+		if got, err := grep.Run(t.Context(), json.RawMessage(`{"pattern":"hit",`+input+`}`)); got.Text != want {
+			t.Errorf("%s gives %q, %v; want %q", input, got.Text, err, want)
+		}
+	}
 }

@@ -26,6 +26,10 @@ const maxOutput = 50_000
 type Env struct {
 	Files *workspace.Files
 	Shell *shell.Shell
+	// MayRunParsers lets the file tools check syntax with programs that they run in Shell.
+	MayRunParsers bool
+	// Protected, if set, reports whether a change to a path of the workspace will be undone.
+	Protected func(path string) bool
 	// Vars is the caller's environment.
 	Vars protocol.Env
 	// Masker is for the tools that cut text, which must be masked first, or overwrite it.
@@ -56,6 +60,9 @@ func BuiltIn(env *Env) []Tool {
 		tool := build(env)
 		if tool.takesPaths {
 			tool = reachingOutside(env, tool, build)
+		}
+		if tool.takesPaths && tool.changed != nil {
+			tool = warning(env, tool)
 		}
 		if tool.changed != nil && env.Code.Client != nil {
 			tool = diagnosing(env.Code.Client, tool)

@@ -171,3 +171,64 @@ func TestCancelledBashKeepsItsOutput(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestWritingWhatWasReadChangesNothing(t *testing.T) {
+	for _, file := range []string{
+		`a\r\nb\r\n`, `\357\273\277a\nb`, `\357\273\277a\r\na\nb\r\na\r\n`, `\377\376\351\0\r\0\n\0`, `\376\377\0a\0\n`,
+	} {
+		env := prepared(t, "printf '"+file+"' | tee f >want")
+		shown, err := Read(env).Run(t.Context(), json.RawMessage(`{"path":"f"}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		input, _ := json.Marshal(writeArgs{"f", shown.Text})
+		if got, err := Write(env).Run(t.Context(), input); err != nil || !strings.Contains(got.Text, "kept the file's") {
+			t.Errorf("%s: %q, %v", file, got.Text, err)
+		}
+		expectShell(t, env, "cmp f want", "")
+	}
+}
+
+func TestFilesThatAreNotUTF8(t *testing.T) {
+	env := prepared(t, `printf 'caf\351\n' >latin; printf '\377\376\351\0\n\0' >wide`)
+	expectText(t, Read(env), `{"path":"latin"}`, "caf\uFFFD\n"+lossyNote)
+	expectText(t, Read(env), `{"path":"wide"}`, "é\n")
+	expectError(t, Edit(env), `{"path":"wide","old_string":"é","new_string":"e"}`, "UTF-16, not UTF-8")
+	expectError(t, Write(env), `{"path":"latin","content":"caf\ufffd"}`, "not UTF-8")
+	expectText(t, Write(env), `{"path":"latin","content":"é"}`, "Wrote 2 bytes to latin\n[the file was not UTF-8, and now is]")
+}
+
+func TestNumberedRead(t *testing.T) {
+	env := prepared(t, `printf 'a\r\nb\r\nc\r\n' >f; seq -f %030g 3000 >long`)
+	expectText(t, Read(env), `{"path":"f","offset":2,"numbered":true}`, "2\tb\n3\tc\n")
+	got, _ := Read(env).Run(t.Context(), json.RawMessage(`{"path":"long","numbered":true}`))
+	if len(got.Text) > maxOutput || !strings.HasSuffix(got.Text, "01411\n[lines 1-1411 shown; go on with offset 1412]") {
+		t.Errorf("%d bytes, ending in %q", len(got.Text), got.Text[len(got.Text)-100:])
+	}
+}
+
+func TestCutReadKeepsTheNotesThatStillHold(t *testing.T) {
+	line := strings.Repeat("x", 199) + "\n"
+	for output, want := range map[string]string{
+		strings.Repeat(line, 9) + unsavedNote: line + "[lines 7-7 shown; go on with offset 8]" + unsavedNote,
+		strings.Repeat("x", 900) + "\ny\n":    strings.Repeat("x", 300) + "\n[line 7 is too long and was cut]\n[lines 7-7 shown; go on with offset 8]",
+	} {
+		if got := CutRead(json.RawMessage(`{"path":"f","offset":"7"}`), output, 600); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOnlyANewSyntaxErrorIsReported(t *testing.T) {
+	env := prepared(t, `echo 'package a; var x = (1)' >a.go; printf '{\n"a": [1]\n}' >a.json; echo 'a = [1]' >a.toml; echo '(echo 1)' >a.sh`)
+	edit := warning(env, Edit(env))
+	for name, want := range map[string]string{"a.go": "1:", "a.json": "line 2", "a.toml": "line 1", "a.sh": "1:"} {
+		input := json.RawMessage(`{"path":"` + name + `","old_string":"1","new_string":"1 ("}`)
+		if got, _ := edit.Run(t.Context(), input); !strings.Contains(got.Text, name+" now has a syntax error: "+want) {
+			t.Errorf("%s: %q", name, got.Text)
+		}
+		if got, err := edit.Run(t.Context(), input); err != nil || strings.Contains(got.Text, "syntax") {
+			t.Errorf("%s, broken before: %q, %v", name, got.Text, err)
+		}
+	}
+}

@@ -27,15 +27,20 @@ func Write(env *Env) Tool {
 		if args.Path == "" || strings.HasSuffix(args.Path, "/") {
 			return agent.Result{}, fmt.Errorf("path %q does not name a file", args.Path)
 		}
-		lost := lostSecrets(env, args)
+		old := currentBytes(env, args.Path)
+		lost := lostSecrets(env.Masker, old, args.Content)
 		if lost > 0 && strings.Contains(args.Content, secret.Mask) {
 			return agent.Result{}, fmt.Errorf("%s was not written: %s stands for a secret in that file, which would be lost; use edit on the text around it",
 				args.Path, secret.Mask)
 		}
-		if err := env.Files.Write(args.Path, args.Content); err != nil {
+		content, note, err := inFormatOf(old, args.Content)
+		if err != nil {
+			return agent.Result{}, fmt.Errorf("%s was not written: %w", args.Path, err)
+		}
+		if err := env.Files.Write(args.Path, content); err != nil {
 			return agent.Result{}, err
 		}
-		report := fmt.Sprintf("Wrote %d bytes to %s", len(args.Content), args.Path)
+		report := fmt.Sprintf("Wrote %d bytes to %s%s", len(content), args.Path, note)
 		if lost > 0 {
 			report += "\n[the file held a secret, which is now gone; tell the user]"
 		}
@@ -43,17 +48,21 @@ func Write(env *Env) Tool {
 	})
 }
 
-// lostSecrets counts the secrets of a file that a write would leave out.
-func lostSecrets(env *Env, args writeArgs) (lost int) {
-	const maxSearched = 32 << 20
-	file, err := env.Files.Open(args.Path)
+// currentBytes returns the first 32 MiB of a file, or nothing if it cannot be read.
+func currentBytes(env *Env, name string) []byte {
+	file, err := env.Files.Open(name)
 	if err != nil {
-		return 0 // there is no such file, or the write fails too
+		return nil
 	}
 	defer func() { _ = file.Close() }()
-	old, _ := io.ReadAll(io.LimitReader(file, maxSearched)) // what cannot be read was never shown
-	for _, value := range env.Masker.Find(string(old)) {
-		if !strings.Contains(args.Content, value) {
+	data, _ := io.ReadAll(io.LimitReader(file, 32<<20)) // what cannot be read was never shown
+	return data
+}
+
+// lostSecrets counts the secrets of a file that content leaves out.
+func lostSecrets(masker *secret.Masker, old []byte, content string) (lost int) {
+	for _, value := range masker.Find(decodedText(old)) {
+		if !strings.Contains(withLF(content), withLF(value)) {
 			lost++
 		}
 	}

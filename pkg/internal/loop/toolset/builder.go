@@ -59,6 +59,7 @@ func (b *Builder) Env(t *tree.Tree, sessionID string) tools.Env {
 		Web:      tools.WebAccess{Client: web.Client{Web: b.Settings.Web}, Browser: b.browser(t, sessionID), LookOnly: readOnly},
 		SetTodos: func(todos []store.Todo) error { return b.Store.SetTodos(sessionID, todos) },
 	}
+	env.MayRunParsers = b.AllowsBuiltIn(tools.BashName)
 	if b.AllowsBuiltIn(tools.LSPName) {
 		env.Code.Client = &lsp.Client{
 			Pool: &b.Pools.Language, Files: t.Files, Vars: t.Caller.Env, Servers: b.Settings.LanguageServers(), Launch: b.launcher(t).LanguageServer,

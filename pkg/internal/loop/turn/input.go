@@ -34,6 +34,8 @@ type Input struct {
 	// Tools are offered to the worker beside its usual ones, whatever --tools and
 	// the mode say. Its subagents do not get them.
 	Tools []tools.Tool
+	// Protected, if set, reports whether the caller will undo a change to a path of the tree.
+	Protected func(path string) bool
 
 	files  []protocol.File
 	images []store.Image

@@ -61,7 +61,7 @@ func (r *Run) Turn(ctx context.Context, session *Session, input Input) (string, 
 		return "", err
 	}
 	worker := &turnAgent{activeTurn: turn, stream: r.Stream, env: r.tools.Env(t, session.ID)}
-	worker.env.Shell, worker.env.Untrusted = commands, session.Untrusted
+	worker.env.Shell, worker.env.Untrusted, worker.env.Protected = commands, session.Untrusted, input.Protected
 	worker.buildTools(nil, input.Tools...)
 	return worker.work(ctx, session, input)
 }

@@ -15,7 +15,7 @@ const (
 	maxShownSize = 16 << 20
 )
 
-// Diff shows a change as git would. Where the content is binary, very large or
+// Diff shows a change as git would, for a model to read. Where the content is binary, very large or
 // not kept, one line under the header says so.
 func (d *Differ) Diff(c Change) (string, error) {
 	if c.Kind == Modified && (c.Before.Mode^c.After.Mode)&(fs.ModeSymlink|submoduleMode) != 0 && !(c.Before.Mode | c.After.Mode).IsDir() {
@@ -65,7 +65,8 @@ func (d *Differ) diffContent(c Change, from, to string) (string, error) {
 	if err != nil || !isText {
 		return fmt.Sprintf("Binary files %s and %s differ\n", from, to), err
 	}
-	return unified(from, to, before, after)
+	hunks, err := unified(from, to, before, after)
+	return withFunctionNames(hunks, before), err
 }
 
 // gitMode spells a mode as git does, but with every permission bit.

@@ -165,7 +165,7 @@ func TestRead(t *testing.T) {
 		want Excerpt
 	}{
 		{"", Range{MaxBytes: 9}, Excerpt{}},
-		{"\uFEFFa\r\nb\xe9", Range{MaxBytes: 99}, Excerpt{Text: "a\r\nb\uFFFD", Last: 2}},
+		{"\uFEFFa\r\nb\xe9", Range{MaxBytes: 99}, Excerpt{Text: "a\r\nb\uFFFD", Last: 2, Lossy: true}},
 		{"a\nb\nc\n", Range{First: 2, Count: 1, MaxBytes: 99}, Excerpt{Text: "b\n", Last: 2, More: true}},
 		{"a\nb\nc\n", Range{First: 2, Count: 2, MaxBytes: 4}, Excerpt{Text: "b\nc\n", Last: 3}},
 		{"a\nb\n", Range{First: 9, MaxBytes: 99}, Excerpt{Last: 2}},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 // ErrBinary is the error for a file that holds a NUL byte.
@@ -33,6 +34,8 @@ type Excerpt struct {
 	More bool
 	// Cut reports that Text is only the start of one line longer than MaxBytes.
 	Cut bool
+	// Lossy reports that Text has U+FFFD in place of bytes that are not UTF-8.
+	Lossy bool
 }
 
 // Read returns whole lines of a text file, as many as r allows. Its memory
@@ -53,7 +56,7 @@ func (f *Files) Read(ctx context.Context, name string, r Range) (Excerpt, error)
 // Read is Files.Read for a file that is open.
 func (r Range) Read(ctx context.Context, file io.Reader) (Excerpt, error) {
 	var (
-		in      = bufio.NewReaderSize(textReader{ctx, file}, 64<<10)
+		in      = bufio.NewReaderSize(textReader{ctx, Decoded(file)}, 64<<10)
 		excerpt Excerpt
 		text    strings.Builder
 		taken   int
@@ -92,6 +95,7 @@ func (r Range) Read(ctx context.Context, file io.Reader) (Excerpt, error) {
 			line, excerpt.Cut = strings.ToValidUTF8(line[:min(room, len(line))], ""), true
 		}
 		text.WriteString(line)
+		excerpt.Lossy = excerpt.Lossy || whole && !utf8.Valid(raw)
 		excerpt.Last++
 		taken++
 	}

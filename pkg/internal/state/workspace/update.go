@@ -129,6 +129,9 @@ func (b *Batch) Draft(name string) (*Draft, error) {
 	if err != nil {
 		return nil, describe(name, err)
 	}
+	if UTF16(data) != nil {
+		return nil, describe(name, errUTF16)
+	}
 	text := string(data)
 	if strings.ContainsRune(text, 0) {
 		return nil, describe(name, ErrBinary)

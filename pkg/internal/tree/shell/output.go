@@ -11,6 +11,10 @@ const (
 	maxOutput = 49_800
 	// headSize is the smaller share: the tail holds a build's or a test's verdict.
 	headSize = 16_000
+
+	// These enclose the note that stands for the middle of long output.
+	noteStart = "\n[... the middle of "
+	noteEnd   = " ...]\n"
 )
 
 // output collects a script's output in bounded memory. Its writes never fail.
@@ -53,7 +57,7 @@ func (o *output) finish() string {
 		}
 		o.overflow()
 	}
-	note := fmt.Sprintf("\n[... the middle of %d bytes of output is left out; %s ...]\n", o.total, o.spill.finish())
+	note := fmt.Sprintf("%s%d bytes of output is left out; %s%s", noteStart, o.total, o.spill.finish(), noteEnd)
 	head = head[:min(len(head), headSize)]
 	tail := strings.ToValidUTF8(string(o.tail), "\uFFFD")
 	tail = tail[max(len(tail)-(maxOutput-len(head)-len(note)), 0):]
@@ -67,4 +71,19 @@ func Bounded(text, spillDir string) string {
 	out := &output{spillDir: spillDir}
 	_, _ = io.WriteString(out, text) // its writes never fail
 	return out.finish()
+}
+
+// CutFurther shortens output that has already lost its middle to limit bytes, and
+// keeps the note that names its file. It reports false for any other text.
+func CutFurther(text string, limit int) (string, bool) {
+	head, rest, _ := strings.Cut(text, noteStart)
+	note, tail, found := strings.Cut(rest, noteEnd)
+	note = noteStart + note + noteEnd
+	room := limit - len(note)
+	if !found || room < 0 {
+		return "", false
+	}
+	head = head[:min(len(head), max(room/3, room-len(tail)))]
+	tail = tail[max(len(tail)-(room-len(head)), 0):]
+	return strings.ToValidUTF8(head+note+tail, ""), true
 }

@@ -34,7 +34,7 @@ type Session interface {
 	Hold(ctx context.Context) (release func(), err error)
 	// TakeTurn runs one worker turn, with extra beside the usual tools, and returns
 	// its last message. The session is held.
-	TakeTurn(ctx context.Context, text string, extra ...tools.Tool) (string, error)
+	TakeTurn(ctx context.Context, text string, protected func(path string) bool, extra ...tools.Tool) (string, error)
 }
 
 // Goal is one run of a goal. It connects the loop to the run's models and tree.
@@ -228,7 +228,7 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 	}
 	var text string
 	if err = step.WatchUnkept(ctx); err == nil {
-		text, err = g.session.TakeTurn(ctx, brief, g.blocked)
+		text, err = g.session.TakeTurn(ctx, brief, s.protection.covers, g.blocked)
 	}
 	g.keepText(text)
 	// Undo needs this record after a cancel too.

@@ -60,6 +60,11 @@ func (p *protection) probablyMeant(name string) string {
 	return ""
 }
 
+// covers reports whether a change to path would be put back.
+func (p *protection) covers(path string) bool {
+	return snapshot.Covers(p.globs, path) && !p.history.Excludes(path)
+}
+
 // tampered returns how the protected files differed from the baseline at the last look.
 func (p *protection) tampered() []snapshot.Change {
 	return slices.DeleteFunc(p.history.Since(p.history.Baseline), func(c snapshot.Change) bool {

@@ -68,10 +68,11 @@ type childTurn struct {
 }
 
 // TakeTurn implements goal.Session, and returns once the turn has ended. ctx
-// derives from r's own, and r holds the session's turn lock.
-func (r *Run) TakeTurn(ctx context.Context, text string, extra ...tools.Tool) (string, error) {
+// derives from r's own, and r holds the session's turn lock. protected and extra
+// are those of turn.Input.
+func (r *Run) TakeTurn(ctx context.Context, text string, protected func(path string) bool, extra ...tools.Tool) (string, error) {
 	row := store.Run{ID: NewID(protocol.KindTurn), RootID: r.row.ID, SessionID: r.row.SessionID, Kind: protocol.KindTurn}
-	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, input: turn.Input{TurnID: row.ID, Text: text, Tools: extra}}
+	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, input: turn.Input{TurnID: row.ID, Text: text, Tools: extra, Protected: protected}}
 	child, err := func() (*schedule.Run, error) {
 		session := r.state.scheduler.Lock(row.SessionID)
 		defer session.Unlock()
