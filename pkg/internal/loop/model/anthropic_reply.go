@@ -19,8 +19,8 @@ type anthropicDecoder struct {
 	blocks  []*partialBlock
 	byIndex map[int64]*partialBlock
 	// usage counts only fresh input in InputTokens, as the API does.
-	usage      Usage
-	stopReason string
+	usage  Usage
+	ending ending
 }
 
 type partialBlock struct {
@@ -51,7 +51,7 @@ func (d *anthropicDecoder) feed(data string) (progress, error) {
 	case "message_start":
 		d.count(event.Get("message.usage"))
 	case "message_delta":
-		d.stopReason = cmp.Or(event.Get("delta.stop_reason").Str, d.stopReason)
+		d.ending = cmp.Or(endingOf(event.Get("delta.stop_reason")), d.ending)
 		d.count(event.Get("usage"))
 	case "message_stop":
 		return ended, nil
@@ -59,12 +59,15 @@ func (d *anthropicDecoder) feed(data string) (progress, error) {
 		for _, block := range event.Get("content").Array() {
 			d.begin(block)
 		}
-		d.stopReason = event.Get("stop_reason").Str
+		d.ending = endingOf(event.Get("stop_reason"))
 		d.count(event.Get("usage"))
 	default:
 		if isError(event) {
 			return ended, errorInReply(event)
 		}
+	}
+	if d.ending.brokeOff() {
+		return ended, d.ending.failure(event)
 	}
 	return keptAlive, nil
 }
@@ -114,14 +117,9 @@ func (d *anthropicDecoder) count(usage gjson.Result) {
 }
 
 func (d *anthropicDecoder) reply() (Reply, bool) {
-	reply := Reply{Stop: StopDone, Usage: d.usage}
+	reply := d.ending.reply()
+	reply.Usage = d.usage
 	reply.Usage.InputTokens += d.usage.CachedTokens + d.usage.CacheWriteTokens
-	switch d.stopReason {
-	case "max_tokens", "model_context_window_exceeded":
-		reply.Stop = StopLength
-	case "refusal":
-		reply.Stop = StopRefused
-	}
 	var parts []part
 	for i, block := range d.blocks {
 		switch kind := block.start.Get("type").Str; {
@@ -136,7 +134,7 @@ func (d *anthropicDecoder) reply() (Reply, bool) {
 		}
 	}
 	reply.Message = assemble(parts, config.WireAnthropic, d.model)
-	return reply, d.stopReason != ""
+	return reply, d.ending != ""
 }
 
 func (b *partialBlock) thinking() json.RawMessage {

@@ -202,7 +202,7 @@ func (w *anthropicWire) encodeMessage(message Message) (Role, []any) {
 		case p.Reasoning != nil:
 			blocks, answered = append(blocks, p.Reasoning), false
 		case p.IsCall:
-			use := &anthropicBlock{Type: "tool_use", ID: portable(p.call.ID), Name: portable(p.call.Name), Input: p.call.Input}
+			use := &anthropicBlock{Type: "tool_use", ID: portable(p.call.ID), Name: portableName(p.call.Name), Input: p.call.Input}
 			blocks, answered = append(blocks, use), true
 		case strings.TrimSpace(p.text) != "":
 			blocks, answered = append(blocks, &anthropicBlock{Type: "text", Text: p.text}), true

@@ -25,7 +25,7 @@ type chatDecoder struct {
 	usage         Usage
 	refused       bool
 	began, done   bool
-	finishReason  string
+	ending        ending
 
 	// fields counts those of the last parsed chunk's delta, other than role and
 	// null ones, and content is the one of that name.
@@ -55,7 +55,7 @@ func (d *chatDecoder) feed(data string) (progress, error) {
 	for key, value := range frame.ForEach {
 		switch {
 		case value.Type == gjson.Null:
-		case key.Str == "error":
+		case key.Str == "error", key.Str == "errors" && isError(frame):
 			return ended, errorInReply(frame)
 		case key.Str == "usage":
 			d.usage = openAIUsage(value, "prompt_tokens", "completion_tokens")
@@ -66,11 +66,8 @@ func (d *chatDecoder) feed(data string) (progress, error) {
 			}
 		}
 	}
-	// Gateways and DeepSeek report an upstream failure as a way of finishing.
-	if d.finishReason == "error" || d.finishReason == "insufficient_system_resource" {
-		failure := errorInReply(frame.Get("choices.0"))
-		failure.message = cmp.Or(failure.message, "the finish reason is "+d.finishReason)
-		return ended, failure
+	if d.ending != "" && d.ending.brokeOff() {
+		return ended, d.ending.failure(frame.Get("choices.0"))
 	}
 	if d.fields == 1 && d.content.Type == gjson.String {
 		d.envelope = envelopeAround(data, d.content)
@@ -80,14 +77,23 @@ func (d *chatDecoder) feed(data string) (progress, error) {
 
 func (d *chatDecoder) feedChoice(choice gjson.Result) progress {
 	step := keptAlive
+	var native ending
 	for key, value := range choice.ForEach {
 		switch key.Str {
 		case "delta", "message":
 			d.began = true
 			step = max(step, d.feedDelta(value))
 		case "finish_reason":
-			d.finishReason = cmp.Or(value.Str, d.finishReason)
+			if !d.ending.filtered() {
+				d.ending = cmp.Or(endingOf(value), d.ending)
+			}
+		case "native_finish_reason":
+			native = endingOf(value)
 		}
+	}
+	// OpenRouter may say "stop" where the provider behind it gave up.
+	if native.brokeOff() || native.filtered() {
+		d.ending = native
 	}
 	return step
 }
@@ -102,7 +108,8 @@ func (d *chatDecoder) feedDelta(delta gjson.Result) progress {
 		switch key.Str {
 		case "content":
 			d.content = value
-			text += value.Str
+			said, thought := d.readContent(value)
+			text, reasoning = text+said, cmp.Or(reasoning, thought)
 		case "refusal":
 			text += value.Str
 			d.refused = d.refused || value.Str != ""
@@ -139,6 +146,35 @@ func (d *chatDecoder) feedDelta(delta gjson.Result) progress {
 	return max(step, d.feedText(text))
 }
 
+// readContent takes a string, a part or a list of parts. Mistral sends its reasoning as a part.
+func (d *chatDecoder) readContent(content gjson.Result) (text, reasoning string) {
+	if content.Type != gjson.JSON {
+		return content.Str, ""
+	}
+	var said, thought strings.Builder
+	for _, part := range content.Array() {
+		switch part.Get("type").Str {
+		case "thinking", "reasoning", "reasoning_text":
+			thought.WriteString(textOf(part.Get("thinking")) + textOf(part))
+		case "refusal":
+			d.refused = true
+			said.WriteString(part.Get("refusal").Str)
+		default:
+			said.WriteString(textOf(part))
+		}
+	}
+	return said.String(), thought.String()
+}
+
+// textOf joins the text of a string, a part or a list of parts.
+func textOf(content gjson.Result) string {
+	var text strings.Builder
+	for _, part := range content.Array() {
+		text.WriteString(cmp.Or(part.Str, part.Get("text").Str))
+	}
+	return text.String()
+}
+
 func (d *chatDecoder) feedText(text string) progress {
 	if text == "" {
 		return keptAlive
@@ -150,11 +186,9 @@ func (d *chatDecoder) feedText(text string) progress {
 }
 
 func (d *chatDecoder) reply() (Reply, bool) {
-	reply := Reply{Message: Message{Role: RoleAssistant, Content: d.text.String()}, Stop: StopDone, Usage: d.usage}
-	switch {
-	case d.finishReason == "length":
-		reply.Stop = StopLength
-	case d.finishReason == "content_filter", d.refused:
+	reply := d.ending.reply()
+	reply.Message, reply.Usage = Message{Role: RoleAssistant, Content: d.text.String()}, d.usage
+	if reply.Stop == StopRefused || d.refused {
 		reply.Stop, d.calls = StopRefused, nil
 	}
 
@@ -172,7 +206,7 @@ func (d *chatDecoder) reply() (Reply, bool) {
 	if d.keepReasoning || native.Extra != nil || len(native.CallExtras)+len(native.Details) > 0 {
 		reply.Message.Native = newNative(config.WireChat, d.model, native)
 	}
-	return reply, d.finishReason != "" || d.done && d.began
+	return reply, d.ending != "" || d.done && d.began
 }
 
 // envelope is the bytes around the text of a chunk that brought nothing else.

@@ -174,7 +174,7 @@ func (w *chatWire) encodeMessage(message Message) chatMessage {
 	}
 	for i, call := range message.Calls {
 		sent := chatCall{ID: w.callID(call.ID), Type: "function", Extra: native.CallExtras[i]}
-		sent.Function.Name, sent.Function.Arguments = call.Name, string(call.Input)
+		sent.Function.Name, sent.Function.Arguments = portableName(call.Name), string(call.Input)
 		if i == 0 && sent.Extra == nil && w.fillSignature.Load() {
 			sent.Extra = json.RawMessage(unsigned)
 		}

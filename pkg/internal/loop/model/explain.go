@@ -71,7 +71,7 @@ func (r *remote) explainRefusal(refusal *serverError) *Error {
 			failure.Hint = "check the key in " + r.endpoint.KeyOrigin
 		}
 	case KindQuota:
-		failure.Hint = "add credit to the account, or choose another --model"
+		failure.Hint = "add credit to the account or raise its budget, or choose another --model"
 	case KindOverflow:
 		failure.Window = refusal.toldWindow()
 		failure.Hint = "start a new --session, send less, or lower CODEPAPR_MAX_OUTPUT_TOKENS"
@@ -88,6 +88,10 @@ func (r *remote) rejectionHint(refusal *serverError) string {
 		return "redirects are not followed; if you trust " + r.quote(shown(target)) + ", give it as --base-url"
 	}
 	switch e := r.endpoint; {
+	case refusal.isBlocked():
+		return "a guardrail or a content filter of the provider blocked the request"
+	case refusal.blamesImages():
+		return "send fewer or smaller images, or choose a --model that takes them"
 	case e.Temperature+e.TopP != "" && refusal.mentions("temperature", "top_p"):
 		return "this model may not take the temperature or top_p in the settings"
 	case e.Effort != "" && refusal.mentions("effort", "thinking"):

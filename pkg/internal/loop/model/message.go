@@ -110,6 +110,9 @@ type Reply struct {
 	Message Message
 	Stop    Stop
 	Usage   Usage
+	// UnknownEnding is the server's reason for ending the reply, if it is none that
+	// is known. Stop is then StopDone, though the reply may be incomplete.
+	UnknownEnding string
 }
 
 // Observer follows a request while it runs. Its methods are called from the

@@ -74,8 +74,11 @@ func (d *responsesDecoder) showText(piece string) {
 
 func (d *responsesDecoder) finish(response gjson.Result) error {
 	stop := StopDone
+	why := endingOf(response.Get("incomplete_details.reason"))
 	switch status := cmp.Or(response.Get("status").Str, "completed"); {
-	case response.Get("incomplete_details.reason").Str == "content_filter":
+	case why.brokeOff():
+		return why.failure(response)
+	case why.filtered():
 		stop = StopRefused
 	case status == "incomplete":
 		stop = StopLength
@@ -114,7 +117,7 @@ func (d *responsesDecoder) parts(stop Stop) []part {
 			continue
 		case kind == "message":
 			for _, content := range item.Get("content").Array() {
-				p.text += content.Get("text").Str + content.Get("refusal").Str
+				p.text += textOf(content) + content.Get("refusal").Str
 			}
 			p.Phase = item.Get("phase").Str
 		case kind == "function_call" && stop != StopRefused:

@@ -125,7 +125,7 @@ func (w *responsesWire) appendReply(input []any, message Message) []any {
 			input = append(input, p.Reasoning)
 		case p.IsCall:
 			input = append(input, responsesItem{
-				Type: "function_call", ID: p.ItemID, CallID: portable(p.call.ID), Name: portable(p.call.Name), Arguments: string(p.call.Input),
+				Type: "function_call", ID: p.ItemID, CallID: portable(p.call.ID), Name: portableName(p.call.Name), Arguments: string(p.call.Input),
 			})
 		default:
 			input = append(input, responsesItem{

@@ -2,13 +2,17 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
@@ -17,6 +21,9 @@ import (
 const (
 	firstBackoff = 500 * time.Millisecond
 	maxBackoff   = 30 * time.Second
+	// A rate limit is waited out more patiently: the default four retries take over a minute.
+	firstLimitBackoff = time.Second
+	maxLimitBackoff   = time.Minute
 	// maxRetryAfter is the longest wait that a server can ask for and get.
 	maxRetryAfter = 2 * time.Minute
 )
@@ -39,18 +46,24 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 		reply, err := r.attempt(ctx, request.Agent, body, observer)
 		if err == nil {
 			assignIDs(reply.Message.Calls, request.Messages)
+			if reply.UnknownEnding != "" {
+				reply.UnknownEnding = r.quote(reply.UnknownEnding)
+			}
 			return reply, nil
 		}
 		if ctx.Err() != nil {
 			return Reply{}, context.Cause(ctx)
 		}
-		var asked time.Duration
+		asked, wait := time.Duration(0), backoff(retries)
 		if refusal, ok := errors.AsType[*serverError](err); ok {
+			refusal.sent = sizeOf(request, r.endpoint.MaxOutputTokens)
 			if adapted := r.adapted(request, refusal); adapted != nil && !bytes.Equal(adapted, body) {
 				body = adapted
 				continue
 			}
-			asked = refusal.retryAfter
+			if asked = refusal.retryAfter; refusal.isRateLimit() {
+				wait = limitBackoff(retries)
+			}
 		}
 
 		failure := r.explain(err)
@@ -61,7 +74,7 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 			failure.Hint = fmt.Sprintf("the server asks for a wait of %v; try again then", asked.Round(time.Second))
 			return Reply{}, failure
 		}
-		wait := max(asked, backoff(retries))
+		wait = max(asked, wait)
 		retries++
 		observer.Retry(retries, failure.Message, wait)
 		select {
@@ -82,12 +95,18 @@ func (r *remote) adapted(request Request, refusal *serverError) []byte {
 	return body
 }
 
-// backoff doubles with each retry made, and loses up to a quarter at random so
-// that runs which failed together do not return together.
+// backoff doubles with each retry made.
 func backoff(retries int) time.Duration {
-	wait := min(firstBackoff<<min(retries, 16), maxBackoff)
-	return wait - rand.N(wait/4)
+	return jitter(min(firstBackoff<<min(retries, 16), maxBackoff))
 }
+
+// limitBackoff grows fourfold with each retry made.
+func limitBackoff(retries int) time.Duration {
+	return jitter(min(firstLimitBackoff<<(2*min(retries, 8)), maxLimitBackoff))
+}
+
+// jitter takes off up to a quarter at random, so that runs which failed together do not return together.
+func jitter(wait time.Duration) time.Duration { return wait - rand.N(wait/4) }
 
 // retryAfter reads a Retry-After header, given in seconds or as a date, or
 // OpenAI's finer one.
@@ -103,4 +122,21 @@ func retryAfter(header http.Header) time.Duration {
 		return time.Until(date)
 	}
 	return 0
+}
+
+// waitPattern matches a field such as Google's "retryDelay": "34s", also where a gateway
+// has quoted it in a string, and a sentence such as "try again in 20 seconds".
+var waitPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:retry[-_ ]?(?:delay|after|in)|try again (?:in|after))(?:_seconds)?[\\":\s]+` +
+		`((?:[\d.]+[hm])*\d+(?:\.\d+)?) ?(ms|milli|[hms]\b|hour|min|)`)
+})
+
+// waitIn returns the longest wait that the body of an error asks for, or zero.
+func waitIn(body string) (longest time.Duration) {
+	units := map[string]string{"": "s", "milli": "ms", "min": "m", "hour": "h"}
+	for _, match := range waitPattern().FindAllStringSubmatch(strings.ToLower(body), -1) {
+		wait, _ := time.ParseDuration(match[1] + cmp.Or(units[match[2]], match[2])) // Zero if it is no duration.
+		longest = max(longest, wait)
+	}
+	return longest
 }

@@ -108,14 +108,37 @@ func assignIDs(calls []Call, history []Message) {
 	}
 }
 
-// portable returns a call's ID or name in a form that every provider takes,
-// whichever model made it up.
-func portable(name string) string {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	if name != "" && len(name) <= 64 && strings.Trim(name, allowed) == "" {
+// Every provider takes IDs and names of these characters, up to this length.
+const (
+	portableCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	maxPortableBytes   = 64
+)
+
+func isPortable(name string) bool {
+	return name != "" && len(name) <= maxPortableBytes && strings.Trim(name, portableCharacters) == ""
+}
+
+// portable returns a call's ID in a form that every provider takes, whichever model made it up.
+func portable(id string) string {
+	if isPortable(id) {
+		return id
+	}
+	return shortID(id)
+}
+
+// portableName does the same for the name of a tool. The prefix keeps the call from
+// looking like one of a real tool, and Gemini wants a name to begin with a letter.
+func portableName(name string) string {
+	if isPortable(name) {
 		return name
 	}
-	return shortID(name)
+	name = "invalid_" + strings.Map(func(c rune) rune {
+		if strings.ContainsRune(portableCharacters, c) {
+			return c
+		}
+		return '_'
+	}, name)
+	return name[:min(len(name), maxPortableBytes)]
 }
 
 // shortID derives nine letters and digits from id, the strictest form asked for.

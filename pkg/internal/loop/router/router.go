@@ -59,6 +59,8 @@ type backend struct {
 	model                model.Model
 	// down is set for the rest of the run once the fallback has taken over.
 	down atomic.Bool
+	// endedOddly is set once an unknown ending has been warned of.
+	endedOddly atomic.Bool
 }
 
 // Route is the model for one use. It implements model.Model.
@@ -120,7 +122,7 @@ func (r *Router) open(b *backend) error {
 }
 
 // Start runs the key commands of the routes, which may take long and end with
-// ctx. warn will be told when a fallback takes over.
+// ctx. warn will be told when a fallback takes over, or a reply ends in an unknown way.
 func (r *Router) Start(ctx context.Context, warn func(string)) error {
 	r.warn = warn
 	for _, b := range r.backends {
@@ -208,6 +210,9 @@ func (r *Router) send(ctx context.Context, b *backend, request model.Request, ob
 	}
 	if r.count(request.Agent, b, reply.Usage); r.OnReply != nil {
 		r.OnReply()
+	}
+	if reply.UnknownEnding != "" && !b.endedOddly.Swap(true) {
+		r.warn(fmt.Sprintf("%s ended a reply for the unknown reason %q, so the reply may be incomplete", b.endpoint.Name, reply.UnknownEnding))
 	}
 
 	charged := reply.Usage
