@@ -33,6 +33,9 @@ const (
 	WireAnthropic = "anthropic"
 )
 
+// BearerHeader is the header in which a key follows the word "Bearer".
+const BearerHeader = "Authorization"
+
 const scriptPrefix = "script/"
 
 // Endpoint is all that it takes to reach one model. Equal endpoints are the
@@ -72,6 +75,8 @@ type Endpoint struct {
 	Key     string
 	// KeyOrigin is the variable or FILE:LINE that Key came from.
 	KeyOrigin string
+	// KeyHeader is the header that carries Key, or empty for the wire's usual one.
+	KeyHeader string
 	Retries   int
 	// MaxOutputTokens is zero to leave the cap to the server.
 	MaxOutputTokens int

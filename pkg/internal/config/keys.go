@@ -13,8 +13,11 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -29,6 +32,8 @@ const (
 // and command, or none.
 type keySource struct {
 	text, variable, file, command string
+	// tokenVariable holds a bearer token, which is used when variable is empty.
+	tokenVariable string
 	// optional is set where a server may want no key.
 	optional bool
 	// folder is that of the settings file. The command runs there, since the
@@ -48,7 +53,7 @@ func (k keySource) settings() (names []string) {
 }
 
 // Keyring holds the keys that one run has read from files, commands and header
-// variables. Only Keys may be called concurrently.
+// variables. Only Keys, Renew and Renewed may be called concurrently.
 type Keyring struct {
 	// Warnings are about the endpoints that were authorized, one sentence each.
 	Warnings []string
@@ -57,6 +62,9 @@ type Keyring struct {
 	// fetched has what a file or a command gave, by provider.
 	fetched    map[string]string
 	headerKeys []string
+
+	mu      sync.Mutex
+	renewed []string
 }
 
 // Keyring returns a new keyring, which has read nothing yet.
@@ -75,6 +83,29 @@ func (r *Keyring) RunCommand(ctx context.Context, e Endpoint) error {
 		return r.fetchOnce(ctx, p)
 	}
 	return nil
+}
+
+// Renew reads the key of the endpoint's provider again, from its command or its
+// file. It returns "" for a key from elsewhere. Its errors are those of RunCommand.
+func (r *Keyring) Renew(ctx context.Context, e Endpoint) (string, error) {
+	p := r.settings.provider(e.Provider)
+	if p == nil || p.key.command == "" && p.key.file == "" {
+		return "", nil
+	}
+	key, err := p.key.fetch(ctx, r.settings.env)
+	if err == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.renewed = append(r.renewed, key)
+	}
+	return key, err
+}
+
+// Renewed returns the keys that Renew has read. The list only grows, and must not be changed.
+func (r *Keyring) Renewed() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.renewed
 }
 
 func (r *Keyring) fetchOnce(ctx context.Context, p *provider) error {
@@ -107,6 +138,9 @@ func (r *Keyring) Authorize(e Endpoint) (_ Endpoint, err error) {
 		}
 	}
 	e.Key, e.KeyOrigin = cmp.Or(k.text, r.fetched[p.name]), cmp.Or(k.variable, k.origin)
+	if k.tokenVariable != "" && s.variable(k.variable) == "" && s.variable(k.tokenVariable) != "" {
+		k.variable, e.KeyOrigin, e.KeyHeader = k.tokenVariable, k.tokenVariable, cmp.Or(e.KeyHeader, BearerHeader)
+	}
 	if k.variable != "" {
 		e.Key = s.variable(k.variable)
 		if e.Key == "" && !k.optional && s.baseURLFromEnv(p) == "" {
@@ -193,6 +227,17 @@ func variableName(field *string) func(string) error {
 	}
 }
 
+// headerName does not quote a bad value, which may hold the key.
+func headerName(field *string) func(string) error {
+	return func(text string) error {
+		if !httpguts.ValidHeaderFieldName(text) {
+			return errors.New("must be the name of a header, such as api-key or Authorization")
+		}
+		*field = text
+		return nil
+	}
+}
+
 // dropMisdirectedKey drops a file's api_key when the base_url of that file was
 // overridden by another server's, so that a key goes only to the server it is for.
 func (s *Settings) dropMisdirectedKey(files ...*file) {
@@ -217,8 +262,10 @@ func (s *Settings) Keys() []string {
 	keys := []string{s.server.Key, s.unsentKey}
 	for _, p := range s.providers {
 		keys = append(keys, p.key.text)
-		if p.key.variable != "" {
-			keys = append(keys, s.variable(p.key.variable))
+		for _, variable := range []string{p.key.variable, p.key.tokenVariable} {
+			if variable != "" {
+				keys = append(keys, s.variable(variable))
+			}
 		}
 	}
 	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })

@@ -43,7 +43,7 @@ func presets() []*provider {
 		},
 		{
 			name: "anthropic", baseURL: "https://api.anthropic.com", urlVariable: "ANTHROPIC_BASE_URL", wire: WireAnthropic,
-			key: keySource{variable: "ANTHROPIC_API_KEY"}, defaultModel: "claude-sonnet-5-5",
+			key: keySource{variable: "ANTHROPIC_API_KEY", tokenVariable: "ANTHROPIC_AUTH_TOKEN"}, defaultModel: "claude-sonnet-5-5",
 			known: map[string]traits{
 				"claude-sonnet-5-5": listed(1_000_000, 2, 0.20, 2.50, 10),
 				"claude-sonnet-5":   listed(1_000_000, 2, 0.20, 2.50, 10),

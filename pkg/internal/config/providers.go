@@ -15,6 +15,8 @@ type provider struct {
 	key                               keySource
 	headers                           map[string]string
 	quirks                            Quirks
+	// keyHeader is Endpoint.KeyHeader.
+	keyHeader string
 	// urlVariable overrides baseURL, as it does in the provider's own SDK. The key in
 	// the environment then belongs to that other server, and must go nowhere else.
 	urlVariable string
@@ -75,6 +77,7 @@ func (s *Settings) addProvider(t section) error {
 		{key: "api_key_env", set: variableName(&key.variable)},
 		{key: "api_key_file", set: anyText(&key.file)},
 		{key: "api_key_command", set: anyText(&key.command)},
+		{key: "api_key_header", set: headerName(&p.keyHeader)},
 		{key: "headers", into: &p.headers, want: "a table of strings"},
 		{key: "models", each: func(m section) error {
 			var own traits
@@ -111,11 +114,18 @@ func (s *Settings) pickModel() {
 	if s.model != "" || s.server.BaseURL != "" {
 		return
 	}
-	for _, p := range s.providers {
-		if p.defaultModel != "" && p.key.variable != "" && s.variable(p.key.variable) != "" {
-			s.model, s.Origins["model"] = p.name+"/"+p.defaultModel, p.key.variable
-			s.Shown = slices.Insert(s.Shown, 0, Shown{"model", s.model, p.key.variable})
-			return
+	// Any provider's key comes before a token, which is often set for another program.
+	for _, tokens := range []bool{false, true} {
+		for _, p := range s.providers {
+			variable := p.key.variable
+			if tokens {
+				variable = p.key.tokenVariable
+			}
+			if p.defaultModel != "" && variable != "" && s.variable(variable) != "" {
+				s.model, s.Origins["model"] = p.name+"/"+p.defaultModel, variable
+				s.Shown = slices.Insert(s.Shown, 0, Shown{"model", s.model, variable})
+				return
+			}
 		}
 	}
 }
@@ -145,7 +155,7 @@ func (s *Settings) providerEndpoint(name string) (Endpoint, error) {
 	}
 	e := s.server
 	e.Name, e.Provider, e.Model, e.BaseURL, e.ReportsCost, e.Key = p.name+"/"+model, p.name, model, p.baseURL, p.reportsCost, ""
-	e.Quirks = p.quirks
+	e.Quirks, e.KeyHeader = p.quirks, p.keyHeader
 	if override := s.baseURLFromEnv(p); override != "" {
 		if err := webAddress(&e.BaseURL)(override); err != nil {
 			return Endpoint{}, usage("%s %v", p.urlVariable, err)

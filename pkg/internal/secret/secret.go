@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -23,10 +24,19 @@ const Mask = "[masked]"
 // by chance, as a line "}" or a value "1" would.
 const MinLength = 8
 
-// A Masker does not change, and is safe for concurrent use. The nil Masker knows only shapes.
+// A Masker is safe for concurrent use, and changes only as Following says. The nil Masker knows only shapes.
 type Masker struct {
 	values []string
 	starts pairs
+	// later, if set, lists the values that came after the Masker was made.
+	later    func() []string
+	caughtUp atomic.Pointer[caughtUp]
+}
+
+// caughtUp is a Masker that knows the first count of another's later values too.
+type caughtUp struct {
+	masker *Masker
+	count  int
 }
 
 // New returns a Masker of these values, however short they are.
@@ -37,7 +47,7 @@ func New(values ...string) *Masker { return (*Masker)(nil).With(values...) }
 func (m *Masker) With(values ...string) *Masker {
 	more := new(Masker)
 	if m != nil {
-		more.values = slices.Clone(m.values)
+		more.values, more.later = slices.Clone(m.values), m.later
 	}
 	for _, value := range values {
 		if value = strings.TrimSpace(value); value == "" {
@@ -63,6 +73,34 @@ func (m *Masker) With(values ...string) *Masker {
 	return more
 }
 
+// Following returns a Masker of m's values and of those that later lists at the time
+// of use, such as renewed keys. The list may only grow. Maskers made from it follow it too.
+func (m *Masker) Following(later func() []string) *Masker {
+	more := m.With()
+	more.later = later
+	return more
+}
+
+// current returns a Masker whose values are all that m knows by now.
+func (m *Masker) current() *Masker {
+	if m == nil {
+		return new(Masker)
+	}
+	if m.later == nil {
+		return m
+	}
+	later := m.later()
+	if len(later) == 0 {
+		return m
+	}
+	known := m.caughtUp.Load()
+	if known == nil || known.count != len(later) {
+		known = &caughtUp{m.With(later...), len(later)}
+		m.caughtUp.Store(known)
+	}
+	return known.masker
+}
+
 // Text returns text with its secrets masked, also those that a terminal's escape codes interrupt.
 func (m *Masker) Text(text string) string { return m.Stream().End(text) }
 
@@ -86,9 +124,7 @@ type span struct {
 // find returns the secrets in text[from:decided], in order and without overlap.
 // Unless the text is complete, what follows decided may be the start of a secret.
 func (m *Masker) find(text string, from int, complete bool) (spans []span, decided int) {
-	if m == nil {
-		m = new(Masker)
-	}
+	m = m.current()
 	valuesFrom, shapesFrom := from, from
 	for decided = from; decided < len(text); decided++ {
 		at := decided

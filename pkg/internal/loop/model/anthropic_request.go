@@ -22,6 +22,8 @@ const (
 // anthropicWire is Anthropic's Messages API.
 type anthropicWire struct {
 	options
+	// vertex is set for Vertex AI, which takes the model from the URL and the version from the body.
+	vertex bool
 	// budgeted is set for the older models, which think by a budget of tokens.
 	budgeted atomic.Bool
 	// dropThinking is set once a signature was refused, which would otherwise
@@ -32,7 +34,8 @@ type anthropicWire struct {
 }
 
 type anthropicRequest struct {
-	Model     string `json:"model"`
+	Model     string `json:"model,omitempty"`
+	Version   string `json:"anthropic_version,omitempty"`
 	Stream    bool   `json:"stream"`
 	MaxTokens int    `json:"max_tokens"`
 	sampling
@@ -94,11 +97,12 @@ func (*anthropicWire) path(base string) string {
 	return "/v1/messages"
 }
 
-func (*anthropicWire) authorize(header http.Header, key string) {
-	header.Set("Anthropic-Version", "2023-06-01")
-	if key != "" {
-		header.Set("X-Api-Key", key)
+func (w *anthropicWire) headers(header http.Header) string {
+	if w.vertex {
+		return config.BearerHeader
 	}
+	header.Set("Anthropic-Version", "2023-06-01")
+	return "X-Api-Key"
 }
 
 func (w *anthropicWire) adapt(refusal *serverError) {
@@ -116,6 +120,9 @@ func (w *anthropicWire) adapt(refusal *serverError) {
 
 func (w *anthropicWire) encode(request Request) ([]byte, error) {
 	body := anthropicRequest{Model: w.model, Stream: true, MaxTokens: cmp.Or(w.outputCap, defaultOutputCap), sampling: w.sampling}
+	if w.vertex {
+		body.Model, body.Version = "", "vertex-2023-10-16"
+	}
 	for _, spec := range request.Tools {
 		body.Tools = append(body.Tools, anthropicTool{spec.Name, spec.Description, schemaOf(spec)})
 	}

@@ -89,6 +89,7 @@ func (r *remote) post(ctx context.Context, agent string, body []byte) (*http.Res
 	if err != nil {
 		return nil, err
 	}
+	request.Header = r.header()
 	request.Header.Set(roleHeader, agent)
 	// llama-server closes a connection that it has offered to keep. This header, which is
 	// not sent, lets net/http send again on a new one when a reused one gave no byte.

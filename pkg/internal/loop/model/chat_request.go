@@ -100,7 +100,7 @@ type chatNative struct {
 
 func (*chatWire) path(string) string { return "/chat/completions" }
 
-func (*chatWire) authorize(header http.Header, key string) { setBearer(header, key) }
+func (*chatWire) headers(http.Header) string { return config.BearerHeader }
 
 func (w *chatWire) adapt(refusal *serverError) {
 	switch {

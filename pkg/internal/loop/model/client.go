@@ -28,19 +28,25 @@ func (c *Client) Open(e config.Endpoint) (Model, error) {
 		return nil, usageError("the base URL is not a URL")
 	}
 	// Accept the endpoint's full URL as well as its base.
-	if base := strings.TrimRight(address.Path, "/"); !strings.HasSuffix(base, wire.path(base)) {
+	if base := strings.TrimRight(address.Path, "/"); !isVertex(e.BaseURL) && !strings.HasSuffix(base, wire.path(base)) {
 		address = address.JoinPath(wire.path(base))
 	}
 	transport, err := c.Transport(e.Network, address)
 	if err != nil {
 		return nil, err
 	}
-	signedIn, err := signIn(e, wire, transport)
+	signedIn, err := newSignIn(e, wire)
 	if err != nil {
 		return nil, err
 	}
 	// Following a redirect would hand the key or the user's code to an address
 	// that the user never named.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &remote{endpoint: e, address: address, wire: wire, http: &http.Client{Transport: signedIn, CheckRedirect: stay}}, nil
+	return &remote{endpoint: e, address: address, wire: wire, signIn: signedIn, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+}
+
+// isVertex reports whether address is that of one publisher's model on Vertex AI.
+func isVertex(address string) bool {
+	path, _, _ := strings.Cut(address, "?")
+	return strings.HasSuffix(path, ":streamRawPredict") || strings.HasSuffix(path, ":rawPredict")
 }

@@ -69,7 +69,7 @@ type responsesPart struct {
 
 func (*responsesWire) path(string) string { return "/responses" }
 
-func (*responsesWire) authorize(header http.Header, key string) { setBearer(header, key) }
+func (*responsesWire) headers(http.Header) string { return config.BearerHeader }
 
 func (w *responsesWire) adapt(refusal *serverError) {
 	switch {

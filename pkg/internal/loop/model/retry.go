@@ -34,6 +34,7 @@ type remote struct {
 	address  *url.URL
 	wire     wire
 	http     *http.Client
+	*signIn
 }
 
 // Complete is the only place where requests are retried.
@@ -42,7 +43,8 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 	if err != nil {
 		return Reply{}, &Error{Kind: KindRejected, Message: "the request cannot be encoded: " + err.Error()}
 	}
-	for retries := 0; ; {
+	for retries, renewed := 0, false; ; {
+		key := r.key()
 		reply, err := r.attempt(ctx, request.Agent, body, observer)
 		if err == nil {
 			assignIDs(reply.Message.Calls, request.Messages)
@@ -67,6 +69,17 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 		}
 
 		failure := r.explain(err)
+		if failure.Kind == KindAuth && !renewed {
+			switch renewed, err = r.renew(ctx, key); {
+			case renewed:
+				observer.Retry(retries+1, failure.Message, 0)
+				continue
+			case ctx.Err() != nil:
+				return Reply{}, context.Cause(ctx)
+			case err != nil:
+				failure.Hint = "the key could not be renewed: " + err.Error()
+			}
+		}
 		if failure.Kind != KindUnavailable || retries == r.endpoint.Retries {
 			return Reply{}, failure
 		}

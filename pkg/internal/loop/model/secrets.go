@@ -1,17 +1,11 @@
 package model
 
 import (
-	"encoding/json"
-	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/net/http/httpguts"
 
-	"github.com/codepapr/codepapr/pkg/internal/config"
 	"github.com/codepapr/codepapr/pkg/internal/secret"
 )
 
@@ -22,50 +16,10 @@ const (
 	minRecordedSecretBytes = 12
 )
 
-// signIn returns a transport that adds e's key and headers to each request. The
-// user's own headers win. A client that uses it must not follow redirects.
-func signIn(e config.Endpoint, wire wire, next http.RoundTripper) (http.RoundTripper, error) {
-	if !httpguts.ValidHeaderFieldValue(e.Key) {
-		return nil, usageError("the key in %s holds a line break or a control character", e.KeyOrigin)
-	}
-	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"codepapr"}}
-	wire.authorize(header, e.Key)
-	var own map[string]string
-	if e.Headers != "" && json.Unmarshal([]byte(e.Headers), &own) != nil {
-		return nil, usageError("the headers of %s are not names with text values", e.Name)
-	}
-	for name, value := range own {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, usageError("a header of %s has a name or value that HTTP does not allow", e.Name)
-		}
-		header.Set(name, value)
-	}
-	header.Del(roleHeader)
-	return fixedHeaders{header, next}, nil
-}
-
-// fixedHeaders signs in with a key that does not change.
-type fixedHeaders struct {
-	header http.Header
-	next   http.RoundTripper
-}
-
-func (f fixedHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	maps.Copy(request.Header, f.header)
-	return f.next.RoundTrip(request)
-}
-
-func setBearer(header http.Header, key string) {
-	if key != "" {
-		header.Set("Authorization", "Bearer "+key)
-	}
-}
-
 // credentials lists what is known to be secret.
 func (r *remote) credentials() []string {
 	password, _ := r.address.User.Password()
-	found := []string{r.endpoint.Key, url.QueryEscape(r.endpoint.Key), password}
+	found := append(r.allKeys(), password)
 	for name, value := range gjson.Parse(r.endpoint.Headers).ForEach {
 		if containsAny(strings.ToLower(name.Str), "key", "token", "auth", "secret", "cookie") {
 			found = append(found, withoutScheme(value.Str))

@@ -19,7 +19,8 @@ import (
 type wire interface {
 	// path returns what to append to the path of the base URL.
 	path(base string) string
-	authorize(header http.Header, key string)
+	// headers adds those that the API requires, and names the one in which it takes a key.
+	headers(header http.Header) (keyHeader string)
 	encode(request Request) ([]byte, error)
 	newDecoder(observer Observer) decoder
 	// adapt learns from a rejection how this server wants requests encoded.
@@ -38,7 +39,7 @@ func newWire(e config.Endpoint) (wire, error) {
 	case config.WireResponses:
 		return &responsesWire{options: options}, nil
 	case config.WireAnthropic:
-		return &anthropicWire{options: options}, nil
+		return &anthropicWire{options: options, vertex: isVertex(e.BaseURL)}, nil
 	}
 	return nil, usageError("there is no wire named %q", e.Wire)
 }

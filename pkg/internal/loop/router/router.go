@@ -27,6 +27,7 @@ type Endpoints interface {
 type Keyring interface {
 	Authorize(config.Endpoint) (config.Endpoint, error)
 	RunCommand(context.Context, config.Endpoint) error
+	Renew(context.Context, config.Endpoint) (string, error)
 }
 
 // Router holds the models of one run. Call Route for each use and then Start;
@@ -118,6 +119,9 @@ func (r *Router) open(b *backend) error {
 	}
 	b.authorized = authorized
 	b.model, err = r.Open(authorized)
+	if renewable, ok := b.model.(model.Renewable); ok {
+		renewable.RenewKeyWith(func(ctx context.Context) (string, error) { return r.Keys.Renew(ctx, b.endpoint) })
+	}
 	return err
 }
 

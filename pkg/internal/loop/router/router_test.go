@@ -55,6 +55,8 @@ func (f *fake) RunCommand(ctx context.Context, _ config.Endpoint) error {
 	return f.command(ctx)
 }
 
+func (f *fake) Renew(context.Context, config.Endpoint) (string, error) { return f.key, nil }
+
 type fakeModel struct {
 	*fake
 	config.Endpoint

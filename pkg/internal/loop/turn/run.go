@@ -83,7 +83,7 @@ func secretsOf(caller protocol.Caller, settings *config.Settings, keys *config.K
 		}
 	}
 	secrets := shell.Secrets{Pass: settings.PassEnv, PassToChecks: settings.CheckEnv, Keys: keys.Keys()}
-	return secrets, secrets.Masker(caller.Env).With(secret.InEnv(given)...)
+	return secrets, secrets.Masker(caller.Env).With(secret.InEnv(given)...).Following(keys.Renewed)
 }
 
 // Needs says which models a run will ask, and what its client and the host bring to it.
