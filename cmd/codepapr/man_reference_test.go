@@ -49,6 +49,7 @@ func manReference() []manSection {
 			{"CODEPAPR_MODEL", "The model. Every other key of config.toml has a variable too: CODEPAPR_ and the key in\ncapitals. A flag wins over a variable, and a variable over a file.", "model"},
 			{"CODEPAPR_BASE_URL, CODEPAPR_WIRE, CODEPAPR_API_KEY", "A compatible server, its API and its key.", "model"},
 			{"ANTHROPIC_API_KEY, DEEPSEEK_API_KEY, GEMINI_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY", "The key of that provider.", "model"},
+			{"ANTHROPIC_AUTH_TOKEN", "A bearer token for the anthropic provider, used when it has no key.", "model"},
 			{"HTTPS_PROXY, HTTP_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR", "How the model's server is reached.", "model"},
 			{"CODEPAPR_TRUST", "1 stands for --trust.", "trust"},
 			{"CODEPAPR_SANDBOX", "The default of --sandbox.", "sandbox"},

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -143,5 +144,17 @@ func TestFourRetriesOutlastALimitOfOneMinute(t *testing.T) {
 		if total := limitBackoff(0) + limitBackoff(1) + limitBackoff(2) + limitBackoff(3); total <= time.Minute || limitBackoff(1000) > time.Minute {
 			t.Fatalf("the waits add up to %v", total)
 		}
+	}
+}
+
+func TestOnlyRateLimitsGetTheLongerWaits(t *testing.T) {
+	for line, longer := range map[string]bool{
+		`{"status":429}`: true, `{"status":529}`: true, stored("chat-error-inside-200"): true, `{"status":503}`: false,
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		seen := watcher{onRetry: cancel}
+		_, err := open(t, endpointAt(serve(t, line).URL(), 1)).Complete(ctx, ask(), &seen)
+		equal(t, err, context.Canceled)
+		equal(t, seen.waits[0] > firstBackoff, longer)
 	}
 }
