@@ -136,12 +136,21 @@ func inFence(text string) bool {
 	return open != ""
 }
 
-// wasShown reports whether markup, apart from its spacing and code fences, repeats
-// what a user or a tool said. A file or a web page could otherwise run a call by being quoted.
+// wasShown reports whether markup, apart from its layout, repeats what a user or a
+// tool said. A file or a web page could otherwise run a call by being quoted.
 func wasShown(markup string, history []model.Message) bool {
-	bare := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "`", "", "~", "")
-	markup = bare.Replace(markup)
+	markup = withoutLayout(markup)
 	return slices.ContainsFunc(history, func(message model.Message) bool {
-		return message.Role != model.RoleAssistant && strings.Contains(bare.Replace(message.Content), markup)
+		return message.Role != model.RoleAssistant && strings.Contains(withoutLayout(message.Content), markup)
 	})
+}
+
+// withoutLayout drops the characters of spacing, code fences and line numbers.
+func withoutLayout(text string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" \t\r\n`~0123456789:|", r) {
+			return -1
+		}
+		return r
+	}, text)
 }
