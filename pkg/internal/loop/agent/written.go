@@ -145,10 +145,10 @@ func wasShown(markup string, history []model.Message) bool {
 	})
 }
 
-// withoutLayout drops the characters of spacing, code fences and line numbers.
+// withoutLayout drops the characters of spacing, code fences, line numbers and the signs of a diff.
 func withoutLayout(text string) string {
 	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" \t\r\n`~0123456789:|", r) {
+		if strings.ContainsRune(" \t\r\n`~0123456789:|+-", r) {
 			return -1
 		}
 		return r

@@ -102,7 +102,7 @@ func TestWhatIsNotPlainlyACallDoesNotRun(t *testing.T) {
 
 func TestACallThatTheModelWasShownIsAQuotation(t *testing.T) {
 	for role, want := range map[model.Role]intent{model.RoleTool: meantAnswer, model.RoleUser: meantAnswer, model.RoleAssistant: meantCalls} {
-		history := []model.Message{{Role: role, Content: "Say " + strings.NewReplacer(" ", "", "\n", "\n12\t").Replace(taggedCall)}}
+		history := []model.Message{{Role: role, Content: "Say " + strings.NewReplacer(" ", "", "\n", "\n12\t+").Replace(taggedCall)}}
 		for _, text := range []string{bareCall, taggedCall, fencedCall} {
 			if got := textReader().readText(text, history).intent; got != want {
 				t.Errorf("%q after a %s message: intent %d", text, role, got)

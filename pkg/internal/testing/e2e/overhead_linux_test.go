@@ -61,7 +61,7 @@ func TestFirstRequestIsSmall(t *testing.T) {
 	r.replies(saysDone, saysDone)
 	r.run("chat", "go")
 	r.run("chat", "go", "--tools", "minimal")
-	for i, limit := range []int{10_000, 3_500} {
+	for i, limit := range []int{7 << 10, 3_500} {
 		size := len(r.server.Requests()[i].Body)
 		if t.Logf("%d bytes", size); size > limit {
 			t.Errorf("that is over %d", limit)
