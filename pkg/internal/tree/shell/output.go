@@ -3,7 +3,10 @@ package shell
 import (
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 )
 
 const (
@@ -83,7 +86,38 @@ func CutFurther(text string, limit int) (string, bool) {
 	if !found || room < 0 {
 		return "", false
 	}
+	head, tail = ends(head, tail, room)
+	return head + note + tail, true
+}
+
+// Excerpt keeps about limit bytes of a Result's Output, with one note that counts
+// all that is left out and names the file that has it. Output that has no file yet
+// gets one in spillDir, unless that is empty.
+func Excerpt(output string, limit int, spillDir string) string {
+	if len(output) <= limit {
+		return output
+	}
+	head, tail, total, saved := output, output, len(output), ""
+	if at := middleNote().FindStringSubmatchIndex(output); at != nil {
+		head, tail, saved = output[:at[0]], output[at[1]:], output[at[4]:at[5]]
+		total, _ = strconv.Atoi(output[at[2]:at[3]]) // the pattern admits only digits
+	} else if spillDir != "" {
+		file := newSpill(spillDir)
+		file.write([]byte(output))
+		saved = "; " + file.finish()
+	}
+	head, tail = ends(head, tail, limit)
+	return fmt.Sprintf("%s\n[... %d bytes left out%s ...]\n%s", head, max(total-len(head)-len(tail), 0), saved, tail)
+}
+
+// middleNote matches the note of output.finish: its total, and what it says of the file.
+var middleNote = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(regexp.QuoteMeta(noteStart) + `(\d{1,18}) bytes of output is left out(; .*)` + regexp.QuoteMeta(noteEnd))
+})
+
+// ends returns the start of head and the end of tail, in room bytes together.
+func ends(head, tail string, room int) (start, end string) {
 	head = head[:min(len(head), max(room/3, room-len(tail)))]
 	tail = tail[max(len(tail)-(room-len(head)), 0):]
-	return strings.ToValidUTF8(head+note+tail, ""), true
+	return strings.ToValidUTF8(head, ""), strings.ToValidUTF8(tail, "")
 }

@@ -13,7 +13,7 @@ const mayGiveUp = "If the objective cannot be met honestly, call `blocked` and s
 	"That is a good answer, and better than bending a test or a check.\n"
 
 func (l *loop) plannerBrief(evidence judge.Evidence) string {
-	return "Objective: " + l.spec.Task() + "\n" + l.spec.Describe(evidence.Checks)
+	return "Objective: " + l.spec.Task() + "\n" + l.spec.Describe(evidence.Checks, l.spillDir)
 }
 
 func (l *loop) firstBrief(evidence judge.Evidence, resumed bool) string {
@@ -63,7 +63,7 @@ func (l *loop) feedback(evidence judge.Evidence) string {
 	if restored := slices.Compact(slices.Sorted(slices.Values(l.worker.restored()))); len(restored) > 0 {
 		feedback = "\nThese files are protected, and were put back as they were: " + judge.Listed(restored) + "\n"
 	}
-	feedback += l.spec.Describe(evidence.Checks) + judge.DescribeProofs(evidence.Proofs)
+	feedback += l.spec.Describe(evidence.Checks, l.spillDir) + judge.DescribeProofs(evidence.Proofs, l.spillDir)
 	if evidence.Verdict != nil {
 		feedback += "\nThe reviewer said no:\n" + prompt.Quote("review", evidence.Verdict.Reason) + "\n"
 	}

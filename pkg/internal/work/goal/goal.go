@@ -92,7 +92,7 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 			g.job.Warn("the goal's usage could not be stored: " + err.Error())
 		}
 	})
-	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge}
+	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge, spillDir: g.subject.tree.SpillDir()}
 	var ending *turn.Ending
 	err := g.preflight(ctx)
 	if err == nil {

@@ -41,6 +41,8 @@ type loop struct {
 	worker  worker
 	planner planner
 	judge   examiner
+	// spillDir receives the output that is too long for a brief.
+	spillDir string
 }
 
 // run works until the goal is met or cannot be.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
-	"github.com/codepapr/codepapr/pkg/internal/work/report"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/protocol"
 )
 
@@ -28,10 +28,13 @@ type Change struct {
 }
 
 // Describe tells a model the results of the checks, with the output of those that failed.
-func (c Criteria) Describe(results []protocol.CheckResult) string { return c.describe(results, 0) }
+// Long output is saved in spillDir, if that is set.
+func (c Criteria) Describe(results []protocol.CheckResult, spillDir string) string {
+	return c.describe(results, 0, spillDir)
+}
 
 // DescribeProofs tells a worker which proofs failed, and why.
-func DescribeProofs(results []protocol.Proof) string {
+func DescribeProofs(results []protocol.Proof, spillDir string) string {
 	var text strings.Builder
 	for _, result := range results {
 		if result.Passed {
@@ -39,14 +42,14 @@ func DescribeProofs(results []protocol.Proof) string {
 		}
 		fmt.Fprintf(&text, "\nYour change is not accepted, as %s.\n", describeProof(result))
 		for _, check := range result.Checks {
-			fmt.Fprintln(&text, prompt.Quote("output", report.Shorten(check.Output, failedOutputBytes)))
+			fmt.Fprintln(&text, prompt.Quote("output", shell.Excerpt(check.Output, failedOutputBytes, spillDir)))
 		}
 	}
 	return text.String()
 }
 
 // describe adds up to passedBytes of the output of a check that passed.
-func (c Criteria) describe(results []protocol.CheckResult, passedBytes int) string {
+func (c Criteria) describe(results []protocol.CheckResult, passedBytes int, spillDir string) string {
 	var text strings.Builder
 	for i, result := range results {
 		fmt.Fprintf(&text, "\nCheck `%s` %s.\n", result.Command, outcome(result))
@@ -58,7 +61,7 @@ func (c Criteria) describe(results []protocol.CheckResult, passedBytes int) stri
 			limit = passedBytes
 		}
 		if limit > 0 && result.Output != "" {
-			fmt.Fprintln(&text, prompt.Quote("output", report.Shorten(result.Output, limit)))
+			fmt.Fprintln(&text, prompt.Quote("output", shell.Excerpt(result.Output, limit, spillDir)))
 		}
 	}
 	if c.match != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
+	"github.com/codepapr/codepapr/pkg/internal/tree/shell"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/parts"
 	"github.com/codepapr/codepapr/pkg/internal/work/report"
 	"github.com/codepapr/codepapr/protocol"
@@ -121,7 +122,7 @@ func (j *Judge) background() string {
 	if j.Criteria.IsClaim {
 		text.WriteString("The objective is a claim about the project as it stands, which may hold without any change.\n\n")
 	}
-	text.WriteString("Objective: " + j.Criteria.Task() + "\n" + j.Criteria.describe(j.results, passedOutputBytes))
+	text.WriteString("Objective: " + j.Criteria.Task() + "\n" + j.Criteria.describe(j.results, passedOutputBytes, ""))
 	quote := func(introduction, tag string, lines []string) {
 		if len(lines) > 0 {
 			fmt.Fprintf(&text, "\n%s\n%s\n", introduction, prompt.Quote(tag, strings.Join(lines, "\n")))
@@ -131,7 +132,7 @@ func (j *Judge) background() string {
 	for _, result := range j.Before {
 		before = append(before, fmt.Sprintf("`%s` %s", result.Command, outcome(result)))
 		if !result.Passed && result.Output != "" {
-			before = append(before, report.Shorten(result.Output, passedOutputBytes))
+			before = append(before, shell.Excerpt(result.Output, passedOutputBytes, ""))
 		}
 	}
 	quote("The checks at the start, before the change:", "before", before)
