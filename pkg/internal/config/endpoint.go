@@ -86,6 +86,14 @@ type Endpoint struct {
 	Network                          Network
 }
 
+// isUncachedClaude reports whether e is Claude, which caches a prompt only on request, and nothing makes that request.
+func (e Endpoint) isUncachedClaude() bool {
+	prefix := e.Quirks.CachePrefix
+	marked := e.Wire == WireAnthropic || e.Wire == WireChat && prefix != "" && strings.HasPrefix(e.Model, prefix) ||
+		strings.Contains(e.ExtraBody, "cache_control")
+	return !marked && e.Script == "" && claudePattern().MatchString(cmp.Or(e.Model, e.Name))
+}
+
 // Endpoint returns the model for a use. A provider's needs Authorize before it
 // is asked. The error is a *protocol.Error.
 func (s *Settings) Endpoint(use Use) (Endpoint, error) {
@@ -115,8 +123,10 @@ func (s *Settings) endpoint(use Use) (Endpoint, error) {
 	}
 	endpoint := s.server
 	endpoint.Name, endpoint.KeyOrigin = name, s.Origins["api_key"]
+	t := familyTraits(name)
+	endpoint.Window, endpoint.Reasons = cmp.Or(endpoint.Window, t.window), t.reasons
 	if s.Origins["max_output_tokens"] == "" {
-		endpoint.MaxOutputTokens = fitCap(endpoint.MaxOutputTokens, endpoint.Window)
+		endpoint.MaxOutputTokens = fitCap(*cmp.Or(t.outputCap, &endpoint.MaxOutputTokens), endpoint.Window)
 	}
 	return endpoint, nil
 }

@@ -123,6 +123,10 @@ func (r *Keyring) fetchOnce(ctx context.Context, p *provider) error {
 // a key that comes from a command is empty until RunCommand has succeeded. The
 // error is a *protocol.Error.
 func (r *Keyring) Authorize(e Endpoint) (_ Endpoint, err error) {
+	if e.isUncachedClaude() {
+		r.warn(fmt.Sprintf("%s gets no cache marks on the %s wire, so each request may cost the full price, and its thinking may be lost; "+
+			"if the server has the Messages API, use --wire anthropic, or set that wire in the provider's table", e.Name, e.Wire))
+	}
 	s := r.settings
 	p := s.provider(e.Provider)
 	if p == nil {
@@ -151,11 +155,17 @@ func (r *Keyring) Authorize(e Endpoint) (_ Endpoint, err error) {
 			return e, usage("there is no key for %s, since %s is not set or is empty", p.name, k.variable).WithHint("%s", hint)
 		}
 	}
-	warning := p.name + " cuts a request that is too long without an error; give its window with --context-window"
-	if p.cutsSilently && e.Window == 0 && !slices.Contains(r.Warnings, warning) {
-		r.Warnings = append(r.Warnings, warning)
+	if p.cutsSilently && e.Window == 0 {
+		r.warn(p.name + " cuts a request that is too long without an error; give its window with --context-window")
 	}
 	return e, nil
+}
+
+// warn adds a warning once, since an endpoint may be authorized several times.
+func (r *Keyring) warn(warning string) {
+	if !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
 }
 
 // fetch takes the first line, as password managers print notes below it. Its

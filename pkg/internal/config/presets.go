@@ -37,8 +37,9 @@ func presets() []*provider {
 			quirks: Quirks{NewCapName: true},
 			known: map[string]traits{
 				// These take more, but a longer request costs twice as much for all of its input.
-				"gpt-6.2-sol": listed(272_000, 2, 0.10, 2.50, 10),
-				"gpt-6-sol":   listed(272_000, 2, 0.20, 2.50, 10),
+				"gpt-6.2-sol":   listed(272_000, 2, 0.10, 2.50, 10),
+				"gpt-6-sol":     listed(272_000, 2, 0.20, 2.50, 10),
+				"gpt-6.3-astra": listed(272_000, 8, 0.40, 10, 40),
 			},
 		},
 		{
@@ -49,6 +50,8 @@ func presets() []*provider {
 				"claude-sonnet-5":   listed(1_000_000, 2, 0.20, 2.50, 10),
 				"claude-opus-5-5":   listed(1_000_000, 4, 0.20, 5, 20),
 				"claude-opus-5":     listed(1_000_000, 5, 0.50, 6.25, 25),
+				"claude-fable-5-1":  listed(1_000_000, 10, 0.25, 12.50, 50),
+				"claude-fable-5":    listed(1_000_000, 10, 1, 12.50, 50),
 			},
 		},
 		{
@@ -61,7 +64,6 @@ func presets() []*provider {
 			name: "openrouter", baseURL: "https://openrouter.ai/api/v1", wire: WireChat, reportsCost: true,
 			key: keySource{variable: "OPENROUTER_API_KEY"}, defaultModel: "anthropic/claude-sonnet-5.5",
 			quirks: Quirks{CachePrefix: "anthropic/"},
-			known:  map[string]traits{"anthropic/claude-sonnet-5.5": {window: 1_000_000, outputCap: new(reasoningCap)}},
 		},
 		{name: "ollama", baseURL: "http://localhost:11434/v1", wire: WireChat, cutsSilently: true},
 		// Serving one model, llama-server takes any name for it.
@@ -75,7 +77,7 @@ func presets() []*provider {
 // listed describes a model that reasons, by its window and its prices.
 func listed(window int, input, cached, cacheWrite, output float64) traits {
 	return traits{
-		window: window, outputCap: new(reasoningCap),
+		window: window, outputCap: new(reasoningCap), reasons: true,
 		prices: Prices{Price{input, true}, Price{cached, true}, Price{cacheWrite, true}, Price{output, true}},
 	}
 }

@@ -26,15 +26,19 @@ type provider struct {
 	// origin is the FILE:LINE of the provider's table, if it has one.
 	origin string
 
-	// A model's own table comes first, then the provider's, then what the preset knows.
-	// All known models reason by default.
+	// A model's own table comes first, then the provider's, then what the preset knows, and last the model's family.
 	models map[string]traits
 	shared traits
 	known  map[string]traits
 }
 
 func (p *provider) traitsOf(model string) traits {
-	return p.models[model].over(p.shared).over(p.known[model])
+	t := p.models[model].over(p.shared).over(p.known[model])
+	if p.cutsSilently {
+		// A window that is guessed too large would lose text without an error.
+		return t
+	}
+	return t.over(familyTraits(model))
 }
 
 // provider returns nil for an unknown name.
@@ -179,7 +183,7 @@ func (s *Settings) providerEndpoint(name string) (Endpoint, error) {
 	t := p.traitsOf(model)
 	e.Window, e.Prices, e.ExtraBody = cmp.Or(e.Window, t.window), e.Prices.over(t.prices), objectText(t.extraBody)
 	e.Temperature, e.TopP, e.Effort = cmp.Or(e.Temperature, t.temperature), cmp.Or(e.TopP, t.topP), cmp.Or(e.Effort, t.effort)
-	_, e.Reasons = p.known[model]
+	e.Reasons = t.reasons
 	if s.Origins["max_output_tokens"] == "" {
 		if own := cmp.Or(p.models[model].outputCap, p.shared.outputCap); own != nil {
 			e.MaxOutputTokens = *own

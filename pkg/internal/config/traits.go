@@ -14,6 +14,8 @@ type traits struct {
 	prices                    Prices
 	temperature, topP, effort string
 	extraBody                 jsonObject
+	// reasons is Endpoint.Reasons.
+	reasons bool
 }
 
 func (t *traits) fields() []field {
@@ -42,7 +44,7 @@ func (t traits) over(under traits) traits {
 	return traits{
 		window: cmp.Or(t.window, under.window), outputCap: cmp.Or(t.outputCap, under.outputCap), prices: t.prices.over(under.prices),
 		temperature: cmp.Or(t.temperature, under.temperature), topP: cmp.Or(t.topP, under.topP), effort: cmp.Or(t.effort, under.effort),
-		extraBody: extra,
+		extraBody: extra, reasons: t.reasons || under.reasons,
 	}
 }
 
