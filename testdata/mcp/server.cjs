@@ -54,10 +54,18 @@ const methods = {
   "notifications/cancelled": () => note("cancelled"),
 };
 
+if (has("modern")) {
+  methods["server/discover"] = async () => {
+    await pause(3000);
+    return { resultType: "complete", supportedVersions: ["2026-07-28"], capabilities: { tools: {} }, ttlMs: 0, cacheScope: "private" };
+  };
+}
+
 note("start");
 if (has("stubborn")) setInterval(() => {}, 1000);
 require("node:readline").createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params } = JSON.parse(line);
+  if (has("modern") && method === "initialize") return send({ id, error: { code: -32601, message: "only 2026-07-28 is spoken" } });
   if (!methods[method]) process.exit(1); // as older servers do on server/discover
   const result = await methods[method](params);
   if (id !== undefined) send({ id, result });

@@ -19,8 +19,6 @@ import (
 const (
 	maxFrameBytes = 16 << 20
 	maxPending    = 64
-	// discoverTimeout can be short, since the server has just answered initialize.
-	discoverTimeout = 2 * time.Second
 )
 
 var (
@@ -88,10 +86,15 @@ func (limit tooLate) Error() string {
 // refused. The other way round, a server that ignores the newer request cannot
 // be told from one that is slow to start, and some exit on it.
 func (c *connection) start(t transport.Interface) error {
+	// The last tenth of the limit is kept for reporting why initialize was refused.
+	deadline := time.Now().Add(c.launch.Server.StartupTimeout / 10 * 9)
 	err := c.greet(t, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	if err != nil && c.Life.Err() == nil && c.status.Load() != statusNone {
-		if c.greet(t, client.WithDiscoverTimeout(discoverTimeout)) == nil {
+		if c.greet(t, client.WithDiscoverTimeout(time.Until(deadline))) == nil {
 			err = nil
+		} else if time.Now().After(deadline) {
+			return fmt.Errorf("it did not answer server/discover within its startup_timeout of %v, and refused initialize: %w",
+				c.launch.Server.StartupTimeout, c.explainRefusal(err))
 		}
 	}
 	if err != nil {
@@ -115,6 +118,14 @@ func (c *connection) greet(t transport.Interface, era client.ClientOption) error
 	request.Params.ClientInfo.Name, request.Params.ClientInfo.Version = "codepapr", protocol.BuildVersion()
 	_, err := c.client.Initialize(c.Life, request)
 	return err
+}
+
+// explainRefusal is explain without the hint that the server may be an older one.
+func (c *connection) explainRefusal(err error) error {
+	if errors.Is(err, transport.ErrLegacySSEServer) {
+		return fmt.Errorf("HTTP %d", c.status.Load())
+	}
+	return c.explain(err)
 }
 
 // explain takes the library's wrapping off an error.

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -42,7 +43,8 @@ func open(t *testing.T, handler http.Handler, settings config.MCPServer) (*Serve
 		client.CloseIdleConnections()
 		web.Close()
 	})
-	settings.Name, settings.URL, settings.StartupTimeout, settings.Timeout = "s", web.URL+settings.URL, time.Minute, time.Minute
+	settings.Name, settings.URL, settings.Timeout = "s", web.URL+settings.URL, time.Minute
+	settings.StartupTimeout = cmp.Or(settings.StartupTimeout, time.Minute)
 	return pool.Open(t.Context(), Launch{Server: settings, HTTP: client})
 }
 
@@ -76,6 +78,18 @@ func TestServerWithoutInitialize(t *testing.T) {
 		inner.ServeHTTP(w, r)
 	}), config.MCPServer{Transport: config.MCPHTTP})
 	expectRepeats(t, s, err)
+}
+
+func TestALateServerWithoutInitializeIsNotTakenForAnOldOne(t *testing.T) {
+	_, err := open(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(bodyOf(r), "server/discover") {
+			<-r.Context().Done()
+		}
+		http.Error(w, "too old", http.StatusBadRequest)
+	}), config.MCPServer{Transport: config.MCPHTTP, StartupTimeout: 500 * time.Millisecond})
+	if err == nil || !strings.Contains(err.Error(), "startup_timeout") || strings.Contains(err.Error(), `"sse"`) {
+		t.Fatalf("got %v", err)
+	}
 }
 
 func TestRemoteFrameOverTheLimit(t *testing.T) {
