@@ -48,7 +48,7 @@ type listedTool struct {
 }
 
 // Prefix begins the name of each tool of a server.
-func Prefix(server string) string { return "mcp__" + server + "__" }
+func Prefix(server string) string { return model.MCPPrefix + server + "__" }
 
 // current returns the catalog, and lists the tools again if it may be out of date. A server can announce
 // changes only over a connection that stays open.

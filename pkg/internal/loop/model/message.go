@@ -113,6 +113,8 @@ type Reply struct {
 	// UnknownEnding is the server's reason for ending the reply, if it is none that
 	// is known. Stop is then StopDone, though the reply may be incomplete.
 	UnknownEnding string
+	// Warnings tell of the tools that the server has refused. Each is given once.
+	Warnings []string
 }
 
 // Observer follows a request while it runs. Its methods are called from the

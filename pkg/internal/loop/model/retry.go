@@ -34,12 +34,14 @@ type remote struct {
 	address  *url.URL
 	wire     wire
 	http     *http.Client
+	tools    refusedTools
 	*signIn
 }
 
 // Complete is the only place where requests are retried.
 func (r *remote) Complete(ctx context.Context, request Request, observer Observer) (Reply, error) {
-	body, err := r.wire.encode(request)
+	sent := r.tools.applyTo(request)
+	body, err := r.wire.encode(sent)
 	if err != nil {
 		return Reply{}, &Error{Kind: KindRejected, Message: "the request cannot be encoded: " + err.Error()}
 	}
@@ -51,6 +53,7 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 			if reply.UnknownEnding != "" {
 				reply.UnknownEnding = r.quote(reply.UnknownEnding)
 			}
+			reply.Warnings = r.tools.takeWarnings()
 			return reply, nil
 		}
 		if ctx.Err() != nil {
@@ -58,9 +61,9 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 		}
 		asked, wait := time.Duration(0), backoff(retries)
 		if refusal, ok := errors.AsType[*serverError](err); ok {
-			refusal.sent = sizeOf(request, r.endpoint.MaxOutputTokens)
-			if adapted := r.adapted(request, refusal); adapted != nil && !bytes.Equal(adapted, body) {
-				body = adapted
+			refusal.sent = sizeOf(sent, r.endpoint.MaxOutputTokens)
+			if next, adapted := r.adapted(sent, body, refusal); !bytes.Equal(adapted, body) {
+				sent, body = next, adapted
 				continue
 			}
 			if asked = refusal.retryAfter; refusal.isRateLimit() {
@@ -98,14 +101,20 @@ func (r *remote) Complete(ctx context.Context, request Request, observer Observe
 	}
 }
 
-// adapted encodes request again in the light of a refusal, or returns nil.
-func (r *remote) adapted(request Request, refusal *serverError) []byte {
+// adapted returns a refused request and its body as they should be sent next, or else unchanged.
+// The wire gets the first try, since its changes take nothing from the model's tools.
+func (r *remote) adapted(request Request, body []byte, refusal *serverError) (Request, []byte) {
 	if refusal.inReply || refusal.kind() != KindRejected {
-		return nil
+		return request, body
 	}
 	r.wire.adapt(refusal)
-	body, _ := r.wire.encode(request) // It has been encoded before.
-	return body
+	adapted, _ := r.wire.encode(request) // It has been encoded before.
+	if bytes.Equal(adapted, body) {
+		r.tools.learn(r.endpoint.Name, request.Tools, refusal)
+		request = r.tools.applyTo(request)
+		adapted, _ = r.wire.encode(request)
+	}
+	return request, adapted
 }
 
 // backoff doubles with each retry made.

@@ -126,7 +126,7 @@ func (r *Router) open(b *backend) error {
 }
 
 // Start runs the key commands of the routes, which may take long and end with
-// ctx. warn will be told when a fallback takes over, or a reply ends in an unknown way.
+// ctx. warn will be told when a fallback takes over, a tool is refused, or a reply ends in an unknown way.
 func (r *Router) Start(ctx context.Context, warn func(string)) error {
 	r.warn = warn
 	for _, b := range r.backends {
@@ -214,6 +214,9 @@ func (r *Router) send(ctx context.Context, b *backend, request model.Request, ob
 	}
 	if r.count(request.Agent, b, reply.Usage); r.OnReply != nil {
 		r.OnReply()
+	}
+	for _, warning := range reply.Warnings {
+		r.warn(warning)
 	}
 	if reply.UnknownEnding != "" && !b.endedOddly.Swap(true) {
 		r.warn(fmt.Sprintf("%s ended a reply for the unknown reason %q, so the reply may be incomplete", b.endpoint.Name, reply.UnknownEnding))
