@@ -42,7 +42,9 @@ type Runtime struct {
 	Snapshots      *snapshot.Store
 	Ledger         *ledger.Ledger
 	Spills         spill.Folder
-	Models         *model.Client
+	// Actions are those of all runs in the workspace.
+	Actions Actions
+	Models  *model.Client
 
 	pools servers.Pools
 }

@@ -38,6 +38,7 @@ func (a *turnAgent) buildTools(gets func(tools.Tool) bool, extra ...tools.Tool) 
 	a.tools = a.run.tools.Tools(a.tree, &a.env, extra...).Where(func(tool tools.Tool) bool {
 		return (gets == nil || gets(tool)) && (mayDelegate || !tool.Delegates)
 	})
+	a.tools = a.run.Actions.watch(a.tools)
 	if a.undo != nil {
 		a.tools = a.undo.watch(a.tools)
 	}

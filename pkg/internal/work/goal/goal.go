@@ -93,6 +93,9 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 		}
 	})
 	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge, spillDir: g.subject.tree.SpillDir()}
+	if g.spec.Strict == nil { // a strict goal compares runs on the same files, to find a flaky check
+		l.judge = &reusingJudge{examiner: g.judge, subject: g.subject, actions: &g.job.Run.Actions}
+	}
 	var ending *turn.Ending
 	err := g.preflight(ctx)
 	if err == nil {
