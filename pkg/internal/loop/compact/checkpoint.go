@@ -3,7 +3,10 @@ package compact
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/codepapr/codepapr/pkg/internal/loop/prompt"
+	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/protocol"
 )
@@ -23,12 +26,46 @@ func (c *Compactor) outline(cut int) (next store.Surface, err error) {
 		}
 	}
 	if c.request.ID != 0 && c.request.ID <= next.CoveredThrough {
-		next.Carried += "\n\nThe user's latest request, word for word:\n" + c.request.Content
+		request, err := c.carriedRequest(next.CoveredThrough)
+		if err != nil {
+			return next, err
+		}
+		next.Carried += request
 	}
 	if c.tokensUnder(next) >= c.Tokens() {
 		return next, ErrNoGain
 	}
 	return next, nil
+}
+
+// carriedRequest returns what stands for the latest request, once the rows up to covered are gone.
+func (c *Compactor) carriedRequest(covered int64) (_ string, err error) {
+	var recap string
+	if c.Recap != nil {
+		recap, err = c.Recap()
+	}
+	if recap == "" {
+		return "\n\nThe user's latest request, word for word:\n" + c.request.Content, err
+	}
+	return "\n\nWhere the work stands:\n" + recap + c.lastCommand(covered), err
+}
+
+// lastCommand shows the latest turn's last command, if its row is covered. It is
+// often a run of the tests that is newer than the results in the recap.
+func (c *Compactor) lastCommand(covered int64) string {
+	for _, row := range slices.Backward(c.rows) {
+		for _, call := range slices.Backward(row.Invocations) {
+			if call.Tool != tools.BashName {
+				continue
+			}
+			if row.ID > covered || row.ID < c.request.ID {
+				return ""
+			}
+			return fmt.Sprintf("\nYour last command was %s, and it gave:\n%s\n",
+				Clip(string(call.Input), keptResultBytes), prompt.Quote("output", Clip(call.Outcome().Output, keptResultBytes)))
+		}
+	}
+	return ""
 }
 
 // checkpoint replaces the rows before cut with a summary. Until it has

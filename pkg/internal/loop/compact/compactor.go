@@ -36,6 +36,9 @@ type Compactor struct {
 	Masker *secret.Masker
 	// Carry, if set, returns what must outlive a checkpoint word for word.
 	Carry func() (string, error)
+	// Recap, if set, returns what a checkpoint carries in place of the latest request,
+	// which has gone out of date. Where it returns nothing, the request is carried.
+	Recap func() (string, error)
 	// Bootstrap, if set, renews the bootstrap with each checkpoint.
 	Bootstrap func() (string, error)
 	// Keep, if set, hears of each summary.

@@ -13,12 +13,21 @@ import (
 	"github.com/codepapr/codepapr/protocol"
 )
 
-// compactor returns the compactor of a stored session.
-func (r *Run) compactor(session *Session) *compact.Compactor {
+// compactor returns the compactor of a stored session. beforeCheckpoint may be nil.
+func (r *Run) compactor(session *Session, beforeCheckpoint func() error) *compact.Compactor {
 	return &compact.Compactor{
 		Conversation: session, Model: r.fast, ModelWindow: r.fast.Window, Publish: r.Stream.Publish, Masker: r.Masker,
 		Carry: func() (string, error) {
 			text, err := keptVerbatim(r.Store, session.ID)
+			return r.Masker.Text(text), err
+		},
+		Recap: func() (string, error) {
+			if beforeCheckpoint != nil {
+				if err := beforeCheckpoint(); err != nil {
+					return "", err
+				}
+			}
+			text, err := goalRecap(r.Store, session.ID)
 			return r.Masker.Text(text), err
 		},
 		Keep: func(summary string) error { return r.memory.KeepCheckpoint(session.ID, summary, session.Untrusted()) },
@@ -50,7 +59,7 @@ func (r *Run) Compact(ctx context.Context, session *Session, params protocol.Com
 }
 
 func (r *Run) shrink(ctx context.Context, session *Session, params protocol.CompactParams) *Ending {
-	switch err := r.compactor(session).Shrink(ctx, params.PruneOnly, params.DryRun); {
+	switch err := r.compactor(session, nil).Shrink(ctx, params.PruneOnly, params.DryRun); {
 	case errors.Is(err, compact.ErrNoGain):
 		return &Ending{Status: protocol.StatusSkipped, Reason: protocol.ReasonNoGain}
 	case err != nil:
@@ -94,6 +103,20 @@ func unfinishedGoal(s *store.Store, sessionID string) (string, error) {
 		fmt.Fprintf(&text, "\nProtected files: %q", progress.Params.Protect)
 	}
 	return text.String(), nil
+}
+
+// goalRecap returns where the session's goal stands, if the latest request was a brief of that goal's.
+func goalRecap(s *store.Store, sessionID string) (string, error) {
+	if brief, err := s.LatestRequestIsBrief(sessionID); err != nil || !brief {
+		return "", err
+	}
+	goal, err := s.LatestGoal(sessionID)
+	if goal == nil {
+		return "", err
+	}
+	var progress struct{ Recap string }
+	err = json.Unmarshal(goal.Progress, &progress)
+	return validText(progress.Recap), err
 }
 
 func openTodos(s *store.Store, sessionID string) (string, error) {

@@ -36,6 +36,8 @@ type Input struct {
 	Tools []tools.Tool
 	// Protected, if set, reports whether the caller will undo a change to a path of the tree.
 	Protected func(path string) bool
+	// BeforeCheckpoint, if set, lets a goal bring its stored recap up to date.
+	BeforeCheckpoint func() error
 
 	files  []protocol.File
 	images []store.Image

@@ -130,7 +130,7 @@ func (r *Run) addInput(session *Session, input Input, frame compact.Frame) (*tra
 	if err != nil {
 		return nil, err
 	}
-	t := &transcript{Compactor: r.compactor(session), turnID: input.TurnID}
+	t := &transcript{Compactor: r.compactor(session, input.BeforeCheckpoint), turnID: input.TurnID}
 	t.Bootstrap = frame.Bootstrap
 	return t, t.addUser(prompt.Preamble(recalled+input.notes(), time.Now()), content, input.images...)
 }

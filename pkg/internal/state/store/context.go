@@ -30,6 +30,15 @@ func (s *Store) LatestRequest(sessionID string) (*Message, error) {
 	}, "SELECT id, content FROM messages WHERE session_id = ? AND preamble != '' ORDER BY id DESC LIMIT 1", sessionID)
 }
 
+// LatestRequestIsBrief reports whether LatestRequest began a turn that a goal took.
+func (s *Store) LatestRequestIsBrief(sessionID string) (brief bool, err error) {
+	err = s.use(func(db *conn) error {
+		return db.row(`SELECT EXISTS (SELECT 1 FROM runs WHERE session_id = ?1 AND id != root_id AND id =
+			(SELECT turn_id FROM messages WHERE session_id = ?1 AND preamble != '' ORDER BY id DESC LIMIT 1))`, sessionID).Scan(&brief)
+	})
+	return brief, err
+}
+
 // Distrust notes that a session's model has read untrusted content.
 func (s *Store) Distrust(sessionID string) error {
 	return s.use(func(db *conn) error { return db.exec("UPDATE sessions SET untrusted = 1 WHERE id = ?", sessionID) })

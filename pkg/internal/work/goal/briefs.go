@@ -17,10 +17,16 @@ func (l *loop) plannerBrief(evidence judge.Evidence) string {
 }
 
 func (l *loop) firstBrief(evidence judge.Evidence, resumed bool) string {
-	var brief strings.Builder
+	brief := l.assignment() + l.feedback(evidence, l.spillDir) + l.steps()
 	if resumed {
-		brief.WriteString("Your work on this was stopped, and goes on now. Files may have changed since: look before you repeat anything.\n\n")
+		return "Your work on this was stopped, and goes on now. Files may have changed since: look before you repeat anything.\n\n" + brief
 	}
+	return brief
+}
+
+// assignment is the objective and the rules of the work.
+func (l *loop) assignment() string {
+	var brief strings.Builder
 	fmt.Fprintf(&brief, "Objective: %s\n\n%s\n", l.spec.Task(), l.rules())
 	brief.WriteString(mayGiveUp)
 	if l.spec.Strict != nil {
@@ -29,7 +35,12 @@ func (l *loop) firstBrief(evidence judge.Evidence, resumed bool) string {
 	if len(l.spec.protect) > 0 {
 		fmt.Fprintf(&brief, "Files that match %q are protected: your changes to them, and new ones, are undone before the checks.\n", l.spec.protect)
 	}
-	brief.WriteString(l.feedback(evidence))
+	return brief.String()
+}
+
+// steps is the plan, if there is one.
+func (l *loop) steps() string {
+	var brief strings.Builder
 	if len(l.progress.Plan) > 0 {
 		brief.WriteString("\nA plan, to follow as far as it proves right:\n")
 		for i, step := range l.progress.Plan {
@@ -54,16 +65,16 @@ func (l *loop) nextBrief(evidence judge.Evidence) string {
 	if l.progress.Idle > 0 {
 		brief += "\nYour last turn left every file as it was. If the change can be made, make it with the tools. " + mayGiveUp
 	}
-	return brief + l.feedback(evidence)
+	return brief + l.feedback(evidence, l.spillDir)
 }
 
-// feedback tells the worker how the tree was judged.
-func (l *loop) feedback(evidence judge.Evidence) string {
+// feedback tells the worker how the tree was judged. Long output is saved in spillDir, if that is set.
+func (l *loop) feedback(evidence judge.Evidence, spillDir string) string {
 	var feedback string
 	if restored := slices.Compact(slices.Sorted(slices.Values(l.worker.restored()))); len(restored) > 0 {
 		feedback = "\nThese files are protected, and were put back as they were: " + judge.Listed(restored) + "\n"
 	}
-	feedback += l.spec.Describe(evidence.Checks, l.spillDir) + judge.DescribeProofs(evidence.Proofs, l.spillDir)
+	feedback += l.spec.Describe(evidence.Checks, spillDir) + judge.DescribeProofs(evidence.Proofs, spillDir)
 	if evidence.Verdict != nil {
 		feedback += "\nThe reviewer said no:\n" + prompt.Quote("review", evidence.Verdict.Reason) + "\n"
 	}

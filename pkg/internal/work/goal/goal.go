@@ -32,9 +32,8 @@ const (
 type Session interface {
 	// Hold waits for the session's turn lock.
 	Hold(ctx context.Context) (release func(), err error)
-	// TakeTurn runs one worker turn, with extra beside the usual tools, and returns
-	// its last message. The session is held.
-	TakeTurn(ctx context.Context, text string, protected func(path string) bool, extra ...tools.Tool) (string, error)
+	// TakeTurn runs one worker turn, and returns its last message. The session is held.
+	TakeTurn(ctx context.Context, input turn.Input) (string, error)
 }
 
 // Goal is one run of a goal. It connects the loop to the run's models and tree.
@@ -44,8 +43,9 @@ type Goal struct {
 	progress *Progress
 	session  Session
 	judge    *judge.Judge
-	// subject is nil until the goal has a baseline.
+	// subject and loop are nil until the goal has a baseline.
 	subject *subject
+	loop    *loop
 
 	// proposal is the change when the work ended.
 	proposal   *tree.Proposal
@@ -92,14 +92,14 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 			g.job.Warn("the goal's usage could not be stored: " + err.Error())
 		}
 	})
-	l := &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge, spillDir: g.subject.tree.SpillDir()}
+	g.loop = &loop{spec: g.spec, progress: g.progress, save: g.Save, worker: g, planner: g, judge: g.judge, spillDir: g.subject.tree.SpillDir()}
 	if g.spec.Strict == nil { // a strict goal compares runs on the same files, to find a flaky check
-		l.judge = &reusingJudge{examiner: g.judge, subject: g.subject, actions: &g.job.Run.Actions}
+		g.loop.judge = &reusingJudge{examiner: g.judge, subject: g.subject, actions: &g.job.Run.Actions}
 	}
 	var ending *turn.Ending
 	err := g.preflight(ctx)
 	if err == nil {
-		ending, err = l.run(ctx)
+		ending, err = g.loop.run(ctx)
 	}
 	// The record is made after a cancel too.
 	ctx, stop := outlast(ctx, settleGrace)
@@ -108,9 +108,9 @@ func (g *Goal) Do(ctx context.Context) (*turn.Ending, error) {
 		if err := g.subject.settle(ctx); err != nil {
 			g.job.Warn("the list of changed files may be incomplete: " + err.Error())
 		}
-		if err := g.Save(); err != nil {
-			g.job.Warn("a resumed goal will lack the doubts of the last turn: " + err.Error())
-		}
+	}
+	if err := g.saveRecap(); err != nil {
+		g.job.Warn("the session will lack the goal's last results and doubts: " + err.Error())
 	}
 	if g.proposal = g.subject.proposal; g.proposal.Err != nil && len(g.proposal.Changes) > 0 {
 		g.job.Warn("the patch has the files as they are on disk, which may not be what git would commit: " + g.proposal.Err.Error())
@@ -160,7 +160,7 @@ func (g *Goal) openSubject(ctx context.Context) error {
 		progress.baseline = history.Baseline.ID()
 		progress.Origin, progress.Git = g.job.ReadOrigin(ctx, history)
 	}
-	s := &subject{History: history, tree: t, progress: progress, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
+	s := &subject{History: history, checked: history.Baseline, tree: t, progress: progress, hasChecks: g.spec.HasChecks(), watchChecks: g.watchChecks}
 	if g.spec.Strict != nil {
 		if err := s.openListing(ctx); err != nil {
 			return err
@@ -209,7 +209,7 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 	s := g.subject
 	g.job.Iteration, s.protection.restored = g.progress.Iterations+1, nil
 	g.job.Enter(protocol.PhaseWork)
-	if err := g.Save(); err != nil { // the verifier's objection is new
+	if err := g.saveRecap(); err != nil { // the verifier's objection is new
 		return false, err
 	}
 	release, err := g.session.Hold(ctx)
@@ -231,7 +231,9 @@ func (g *Goal) work(ctx context.Context, brief string) (changed bool, err error)
 	}
 	var text string
 	if err = step.WatchUnkept(ctx); err == nil {
-		text, err = g.session.TakeTurn(ctx, brief, s.protection.covers, g.blocked)
+		text, err = g.session.TakeTurn(ctx, turn.Input{
+			Text: brief, Tools: []tools.Tool{g.blocked}, Protected: s.protection.covers, BeforeCheckpoint: func() error { return g.renewRecap(ctx) },
+		})
 	}
 	g.keepText(text)
 	// Undo needs this record after a cancel too.

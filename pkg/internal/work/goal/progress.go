@@ -54,6 +54,8 @@ type Progress struct {
 	// Text is the worker's last message, and Objection the reason of the verifier's latest no.
 	Text      string `json:"text,omitempty"`
 	Objection string `json:"objection,omitempty"`
+	// Recap says where the goal stands. Compaction reads this field, and carries it in place of the worker's latest brief.
+	Recap string `json:"recap,omitempty"`
 	// Spent is the sum over all of its runs.
 	Spent Spent `json:"spent,omitzero"`
 

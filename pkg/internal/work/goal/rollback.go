@@ -70,6 +70,12 @@ func (g *Goal) rollBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(restored.Paths) > 0 {
+		g.progress.Recap += "\nThe goal then ended, and the changes to these files were rolled back: " + judge.ListedUpTo(restored.Paths, maxRecapPaths) + "\n"
+		if err := g.Save(); err != nil {
+			g.job.Warn("the session will lack a note of the rollback: " + err.Error())
+		}
+	}
 	left := map[string]bool{}
 	for i, failure := range restored.Left {
 		if left[failure.Path] = true; i < maxLeftWarnings {

@@ -23,6 +23,8 @@ type subject struct {
 	progress   *Progress
 	// proposal is the change as of the last look.
 	proposal *tree.Proposal
+	// checked is the tree as the latest checks left it, or the baseline before any.
+	checked *snapshot.Snapshot
 	// listing names the ignored files at the start of a strict goal.
 	listing *snapshot.Snapshot
 	// packages are those that were written since the first worker turn began, as of the last call of State.
@@ -43,6 +45,7 @@ func (s *subject) Check(ctx context.Context, run func(judge.Guard) error) ([]str
 	if err := s.Look(ctx); err != nil {
 		return nil, err
 	}
+	s.checked = s.Latest
 	excluded := len(s.Excluded())
 	err := done()
 	if len(s.Excluded()) > excluded {

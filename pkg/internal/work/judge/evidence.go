@@ -56,8 +56,10 @@ func NotMet(reason, format string, args ...any) *turn.Ending {
 }
 
 // Listed names paths within a sentence.
-func Listed(paths []string) string {
-	const most = 10
+func Listed(paths []string) string { return ListedUpTo(paths, 10) }
+
+// ListedUpTo names the first paths, and counts the others.
+func ListedUpTo(paths []string, most int) string {
 	if len(paths) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
 	}

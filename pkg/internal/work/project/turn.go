@@ -7,7 +7,6 @@ import (
 
 	"github.com/codepapr/codepapr/pkg/internal/loop/library"
 	"github.com/codepapr/codepapr/pkg/internal/loop/schema"
-	"github.com/codepapr/codepapr/pkg/internal/loop/tools"
 	"github.com/codepapr/codepapr/pkg/internal/loop/turn"
 	"github.com/codepapr/codepapr/pkg/internal/state/store"
 	"github.com/codepapr/codepapr/pkg/internal/work/schedule"
@@ -68,11 +67,11 @@ type childTurn struct {
 }
 
 // TakeTurn implements goal.Session, and returns once the turn has ended. ctx
-// derives from r's own, and r holds the session's turn lock. protected and extra
-// are those of turn.Input.
-func (r *Run) TakeTurn(ctx context.Context, text string, protected func(path string) bool, extra ...tools.Tool) (string, error) {
+// derives from r's own, and r holds the session's turn lock. It sets input.TurnID.
+func (r *Run) TakeTurn(ctx context.Context, input turn.Input) (string, error) {
 	row := store.Run{ID: NewID(protocol.KindTurn), RootID: r.row.ID, SessionID: r.row.SessionID, Kind: protocol.KindTurn}
-	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, input: turn.Input{TurnID: row.ID, Text: text, Tools: extra, Protected: protected}}
+	input.TurnID = row.ID
+	t := &childTurn{storedRun: storedRun{state: r.state, row: row}, parent: r, input: input}
 	child, err := func() (*schedule.Run, error) {
 		session := r.state.scheduler.Lock(row.SessionID)
 		defer session.Unlock()
