@@ -28,7 +28,7 @@ func onMemory[Params any](c *connection, act func(memory.Book, Params) (protocol
 
 // memory returns the book, with the warnings of importing a legacy file.
 func (c *connection) memory(s *project.State) (memory.Book, []string) {
-	book := memory.Book{Store: s.Store, Secrets: c.masker()}
+	book := memory.Book{Store: s.Store.Memory, Secrets: c.masker()}
 	return book, book.ImportLegacy(s.Runtime.Root)
 }
 
@@ -52,7 +52,7 @@ func addMemory(book memory.Book, params protocol.MemoryAddParams) (protocol.Memo
 }
 
 func listMemories(book memory.Book, params protocol.MemoryListParams) (protocol.MemoryResult, error) {
-	entries, err := book.Store.Memories(params.AfterID, memoryPage+1)
+	entries, err := book.Store.List(params.AfterID, memoryPage+1)
 	return protocol.MemoryResult{Entries: entries[:min(len(entries), memoryPage)], HasMore: len(entries) > memoryPage}, err
 }
 

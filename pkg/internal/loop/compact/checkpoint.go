@@ -77,12 +77,12 @@ func (c *Compactor) checkpoint(ctx context.Context, cut int) error {
 	}
 	if c.store == nil {
 		next.Generation++
-	} else if err := c.store.StartSurface(c.ID, &next); err != nil {
+	} else if err := c.store.Surfaces.Start(c.ID, &next); err != nil {
 		return err
 	}
 	before, after, err := c.fill(ctx, &next, cut)
 	if err == nil && c.store != nil {
-		err = c.store.CompleteSurface(c.ID, &next)
+		err = c.store.Surfaces.Complete(c.ID, &next)
 	}
 	if err != nil {
 		return c.abandon(ctx, next.Generation, err)
@@ -122,7 +122,7 @@ func (c *Compactor) abandon(ctx context.Context, generation int, cause error) er
 	if ctx.Err() != nil {
 		status = store.SurfaceInterrupted
 	}
-	if err := c.store.AbandonSurface(c.ID, generation, status); err != nil {
+	if err := c.store.Surfaces.Abandon(c.ID, generation, status); err != nil {
 		return fmt.Errorf("%w, after: %s", err, cause.Error())
 	}
 	return cause

@@ -53,7 +53,7 @@ func (c *Conversation) Load(s *store.Store) error {
 		return nil
 	}
 	c.framed, c.surface, c.rows, c.request = false, store.Surface{}, nil, store.Message{}
-	surface, err := s.CurrentSurface(c.ID)
+	surface, err := s.Surfaces.Current(c.ID)
 	if err == nil && surface != nil {
 		err = c.adopt(*surface)
 	}
@@ -137,7 +137,7 @@ func (c *Conversation) begin(next store.Surface) error {
 	next.BeganAfter = c.lastID()
 	if c.store == nil {
 		next.Generation++
-	} else if err := c.store.AddSurface(c.ID, &next); err != nil {
+	} else if err := c.store.Surfaces.Add(c.ID, &next); err != nil {
 		return err
 	}
 	return c.adopt(next)

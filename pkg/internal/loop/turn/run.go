@@ -225,7 +225,7 @@ func (r *Run) Begin(ctx context.Context, asker Asker) (err error) {
 	}
 	r.Tree.Files.See(r.Overlays)
 
-	book := memory.Book{Store: r.Store, Secrets: r.Masker}
+	book := memory.Book{Store: r.Store.Memory, Secrets: r.Masker}
 	if r.needs.Worker && !r.Settings.NoMemory {
 		for _, warning := range book.ImportLegacy(r.Root) {
 			r.Stream.Warn(warning)

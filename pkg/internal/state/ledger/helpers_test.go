@@ -20,6 +20,7 @@ const session = "s"
 type project struct {
 	*testing.T
 	*Ledger
+	store       *store.Store
 	root, state string
 	scope       snapshot.Scope
 }
@@ -29,7 +30,7 @@ func newProject(t *testing.T) *project {
 	p.scope.Env = protocol.Env{"HOME=" + p.state, "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(p.root)}
 	db, err := store.Open(filepath.Join(p.state, "db"))
 	p.must(err)
-	p.Ledger = &Ledger{store: db}
+	p.store = db
 	p.restart()
 	t.Cleanup(func() {
 		p.must(db.Close())
@@ -44,7 +45,7 @@ func newProject(t *testing.T) *project {
 }
 
 func (p *project) restart() {
-	p.Ledger = Open(p.store, snapshot.Open(p.root, filepath.Join(p.state, "snapshots")))
+	p.Ledger = Open(p.store.Steps, snapshot.Open(p.root, filepath.Join(p.state, "snapshots")))
 	p.must(p.Recover())
 }
 

@@ -20,7 +20,7 @@ type record struct {
 // history returns the steps of one run, or with no runID those of the whole
 // session, the earliest first. An open step reaches to the tree as it stands.
 func (l *Ledger) history(ctx context.Context, sessionID, runID string) ([]record, error) {
-	rows, err := l.store.Steps(sessionID)
+	rows, err := l.steps.OfSession(sessionID)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (l *Ledger) Changes(ctx context.Context, sessionID, runID string) ([]snapsh
 
 // LatestRun returns the session's latest run that changed something, or "".
 func (l *Ledger) LatestRun(ctx context.Context, sessionID string) (string, error) {
-	rows, err := l.store.Steps(sessionID)
+	rows, err := l.steps.OfSession(sessionID)
 	for err == nil && len(rows) > 0 {
 		runID := rows[len(rows)-1].RunID
 		var records []record

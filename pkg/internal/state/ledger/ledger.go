@@ -18,7 +18,7 @@ import (
 
 // A Ledger holds the steps of one workspace. It is safe for concurrent use.
 type Ledger struct {
-	store     *store.Store
+	steps     store.Steps
 	snapshots *snapshot.Store
 	claims    claims
 
@@ -30,8 +30,8 @@ type Ledger struct {
 }
 
 // Open returns the ledger that keeps its steps in s. The host calls Recover next.
-func Open(s *store.Store, snapshots *snapshot.Store) *Ledger {
-	return &Ledger{store: s, snapshots: snapshots, claims: claims{open: map[*Step]map[string]bool{}}, restoreLock: make(chan struct{}, 1)}
+func Open(steps store.Steps, snapshots *snapshot.Store) *Ledger {
+	return &Ledger{steps: steps, snapshots: snapshots, claims: claims{open: map[*Step]map[string]bool{}}, restoreLock: make(chan struct{}, 1)}
 }
 
 // A Step is a stretch of a run in which it may change the tree.
@@ -47,7 +47,7 @@ func (l *Ledger) Begin(sessionID, runID string, before *snapshot.Snapshot) (*Ste
 	s := &Step{ledger: l, row: store.Step{SessionID: sessionID, RunID: runID, Before: string(before.ID())}, before: before}
 	err := before.Unsaved()
 	if err == nil {
-		err = l.store.BeginStep(&s.row)
+		err = l.steps.Begin(&s.row)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("record a step: %w", err)
@@ -64,7 +64,7 @@ func (s *Step) WatchUnkept(ctx context.Context) error {
 		return err
 	}
 	s.row.Unkept = encodeUnkept(files)
-	return s.ledger.store.UpdateStep(&s.row)
+	return s.ledger.steps.Update(&s.row)
 }
 
 func encodeUnkept(files []snapshot.Unkept) []byte {
@@ -100,7 +100,7 @@ func (s *Step) End(after *snapshot.Snapshot, owns func(path string) bool) error 
 		}
 	}
 	s.noteMoves(after)
-	if err := s.ledger.store.EndStep(&s.row); err != nil {
+	if err := s.ledger.steps.End(&s.row); err != nil {
 		return fmt.Errorf("record a step: %w", err)
 	}
 	return nil
@@ -155,7 +155,7 @@ func (s *Step) EndNow(owns func(path string) bool) error {
 // stands, and finishes its restores. A step that cannot be ended stays open, so
 // that an undo never takes an earlier run for the latest.
 func (l *Ledger) Recover() error {
-	open, err := l.store.OpenSteps()
+	open, err := l.steps.Open()
 	for _, row := range open {
 		before, failure := l.snapshots.Load(snapshot.ID(row.Before))
 		if failure == nil {
@@ -170,7 +170,7 @@ func (l *Ledger) Recover() error {
 // under way needs, and returns its size in bytes.
 func (l *Ledger) Collect(ctx context.Context, keep []snapshot.ID) (freed int64, err error) {
 	return l.snapshots.Collect(ctx, func() ([]snapshot.ID, error) {
-		named, err := l.store.StepSnapshots()
+		named, err := l.steps.Snapshots()
 		needed := slices.Clone(keep)
 		for _, id := range named {
 			needed = append(needed, snapshot.ID(id))

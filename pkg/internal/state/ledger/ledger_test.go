@@ -99,7 +99,7 @@ func TestStepsThatComeToNothingAreNoRunToUndo(t *testing.T) {
 	p.step("circle", func() { p.write("a", "2") })
 	p.step("circle", func() { p.write("a", "1") })
 	p.step("idle", func() {})
-	if rows, err := p.store.Steps(session); err != nil || len(rows) != 3 || p.latest() != "first" {
+	if rows, err := p.store.Steps.OfSession(session); err != nil || len(rows) != 3 || p.latest() != "first" {
 		t.Fatal(rows, err, p.latest())
 	}
 }

@@ -49,7 +49,7 @@ func (r Restored) Report(send func() (heard bool)) {
 	r.ledger.reporting.Store(r.row.ID, true)
 	defer r.ledger.reporting.Delete(r.row.ID)
 	if send() {
-		_ = r.ledger.store.UpdateStep(&r.row) // otherwise it is reported once more
+		_ = r.ledger.steps.Update(&r.row) // otherwise it is reported once more
 	}
 }
 
@@ -111,7 +111,7 @@ func (l *Ledger) journal(ctx context.Context, r *restore, now *snapshot.Snapshot
 	if err == nil {
 		r.row.Before, r.row.After, r.row.Paths = string(now.ID()), string(wanted), snapshot.Paths(r.changes)
 		r.row.Journal = store.JournalRunning
-		err = l.store.BeginStep(&r.row)
+		err = l.steps.Begin(&r.row)
 	}
 	if err != nil {
 		r.row.ID = 0
@@ -207,7 +207,7 @@ func (l *Ledger) carryOut(ctx context.Context, r *restore, done []snapshot.Chang
 		return result, err
 	}
 	r.row.Journal = store.JournalUnreported
-	if err = errors.Join(err, l.store.UpdateStep(&r.row)); err == nil && result.Err() == nil {
+	if err = errors.Join(err, l.steps.Update(&r.row)); err == nil && result.Err() == nil {
 		result.ledger, result.row = l, r.row
 		result.row.Journal, result.row.Unkept = store.JournalNone, nil
 		result.row.Paths = slices.DeleteFunc(r.row.Paths, func(path string) bool { return left[path] })
@@ -252,7 +252,7 @@ func holdBack(changes []snapshot.Change, moves []snapshot.Move) (free, held []sn
 
 // finishRestores carries out the restores that a killed host left.
 func (l *Ledger) finishRestores() error {
-	rows, err := l.store.RunningRestores()
+	rows, err := l.steps.RunningRestores()
 	for _, row := range rows {
 		unlock := l.lockForRestore(row.SessionID)
 		_, failure := l.finish(context.Background(), row)

@@ -61,7 +61,7 @@ func TestTheNextCallFinishesAKilledRestore(t *testing.T) {
 		before, _, writes := p.messyRun(r)
 		// killed runs work until its random write. No later write happens, not even a deferred one.
 		killed := func(writes int, work func()) (wasKilled bool) {
-			p.Ledger = Open(p.store, snapshot.Open(p.root, filepath.Join(p.state, "snapshots")))
+			p.Ledger = Open(p.store.Steps, snapshot.Open(p.root, filepath.Join(p.state, "snapshots")))
 			p.snapshots.Fault = func() error {
 				if writes--; writes < 0 {
 					panic("killed")

@@ -23,7 +23,7 @@ func (l *Ledger) Undo(ctx context.Context, sessionID string, spare []string) (Re
 	// This is read before the rows, since an entry goes once its row is stored.
 	reporting := map[any]bool{}
 	l.reporting.Range(func(id, _ any) bool { reporting[id] = true; return true })
-	rows, err := l.store.Steps(sessionID)
+	rows, err := l.steps.OfSession(sessionID)
 	rows = slices.DeleteFunc(rows, func(row store.Step) bool {
 		return row.After != "" && len(row.Paths) == 0 && row.Journal == store.JournalNone
 	})

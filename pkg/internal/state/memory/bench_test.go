@@ -78,7 +78,7 @@ func fill(b *testing.B, book Book, all []labelled, count int) (vocabulary []stri
 		}
 		entries[i] = store.NewMemory{Indexed: indexed(strings.Join(words, " ")), Kind: "procedure", Origin: "user", Trusted: true}
 	}
-	_, err := book.Store.AddMemories(entries, "")
+	_, err := book.Store.Add(entries, "")
 	must(b, err)
 	return vocabulary
 }

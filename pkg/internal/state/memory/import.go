@@ -56,7 +56,7 @@ func (b Book) importFile(name string, data []byte, once string) (result protocol
 	if more := len(result.Warnings) - maxWarnings; more > 0 {
 		result.Warnings = append(result.Warnings[:maxWarnings], fmt.Sprintf("%s has %d more such entries", name, more))
 	}
-	stored, err := b.Store.AddMemories(entries, once)
+	stored, err := b.Store.Add(entries, once)
 	for _, entry := range stored {
 		if entry.Merged {
 			result.Merged++
@@ -85,7 +85,7 @@ func (b Book) ImportLegacy(root string) []string {
 }
 
 func (b Book) importLegacy(root string, info fs.FileInfo) ([]string, error) {
-	if imported, err := b.Store.MemoryImported(legacyFile); imported || err != nil {
+	if imported, err := b.Store.Imported(legacyFile); imported || err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {

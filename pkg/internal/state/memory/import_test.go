@@ -8,7 +8,7 @@ import (
 )
 
 func texts(t *testing.T, book Book) (all []string) {
-	entries, err := book.Store.Memories(0, 100)
+	entries, err := book.Store.List(0, 100)
 	must(t, err)
 	for _, entry := range entries {
 		all = append(all, entry.Text)

@@ -20,7 +20,7 @@ const maxEntryBytes = 16 << 10
 // Book is a workspace's memory, as one caller uses it. It holds no state of
 // its own. What it refuses is a *protocol.Error with protocol.ExitUsage.
 type Book struct {
-	Store *store.Store
+	Store store.Memory
 	// Secrets knows what no entry may hold.
 	Secrets *secret.Masker
 }
@@ -40,7 +40,7 @@ func (b Book) Add(note Note) (protocol.Memory, error) {
 	if err != nil {
 		return protocol.Memory{}, err
 	}
-	stored, err := b.Store.AddMemories([]store.NewMemory{entry}, "")
+	stored, err := b.Store.Add([]store.NewMemory{entry}, "")
 	if err != nil {
 		return protocol.Memory{}, err
 	}
@@ -116,20 +116,20 @@ func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r)
 
 // Trust lets an entry be recalled, and makes it the user's.
 func (b Book) Trust(id int64) (protocol.Memory, error) {
-	entry, err := b.Store.TrustMemory(id)
+	entry, err := b.Store.Trust(id)
 	return existing(id, entry, err)
 }
 
 // Forget deletes an entry for the user.
 func (b Book) Forget(id int64) (protocol.Memory, error) {
-	entry, err := b.Store.ForgetMemory(id, func(protocol.Memory) bool { return false })
+	entry, err := b.Store.Forget(id, func(protocol.Memory) bool { return false })
 	return existing(id, entry, err)
 }
 
 // ForgetAsModel deletes an entry of the model's, or says why it is spared. A
 // model that has read untrusted content can forget only untrusted entries.
 func (b Book) ForgetAsModel(id int64, untrusted bool) (spared string, err error) {
-	entry, err := b.Store.ForgetMemory(id, func(entry protocol.Memory) bool {
+	entry, err := b.Store.Forget(id, func(entry protocol.Memory) bool {
 		switch {
 		case entry.Origin == protocol.OriginUser:
 			spared = "only the user can forget what the user added"

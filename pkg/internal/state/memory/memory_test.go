@@ -27,7 +27,7 @@ func newBook(t testing.TB) Book {
 	s, err := store.Open(filepath.Join(t.TempDir(), "project.sqlite"))
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Close()) })
-	return Book{Store: s}
+	return Book{Store: s.Memory}
 }
 
 func add(t testing.TB, book Book, note Note) protocol.Memory {

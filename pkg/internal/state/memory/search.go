@@ -27,13 +27,13 @@ func (b Book) Search(query string, limit int) ([]protocol.Memory, error) {
 	if q == nil {
 		return nil, err
 	}
-	return b.Store.SearchMemories(*q)
+	return b.Store.Search(*q)
 }
 
 // Recall returns up to limit trusted instructions, procedures and passages of
 // checkpoints that match a session's new turn, the best first.
 func (b Book) Recall(sessionID, text string, limit int) ([]store.Recalled, error) {
-	if empty, err := b.Store.MemoryIsEmpty(); empty || err != nil {
+	if empty, err := b.Store.IsEmpty(); empty || err != nil {
 		return nil, err
 	}
 	q, err := b.plan(queryTerms(text, stopWords()), limit)
@@ -47,7 +47,7 @@ func (b Book) Recall(sessionID, text string, limit int) ([]store.Recalled, error
 func (b Book) plan(terms []string, limit int) (*store.MemoryQuery, error) {
 	counts := make(map[string]int, len(terms))
 	for _, term := range terms {
-		count, err := b.Store.CountMemoryTerm(term, commonTerm)
+		count, err := b.Store.CountTerm(term, commonTerm)
 		if err != nil {
 			return nil, err
 		}

@@ -57,14 +57,14 @@ func TestTextStaysText(t *testing.T) {
 	} {
 		must(t, s.StartRun(&Run{ID: "r", RootID: "r", SessionID: text}, text))
 		must(t, s.AppendMessage(text, &Message{Role: RoleUser, Content: text, Preamble: text}))
-		must(t, s.AddSurface(text, &Surface{Bootstrap: text}))
+		must(t, s.Surfaces.Add(text, &Surface{Bootstrap: text}))
 		if got := messages(t, s, text, 0); len(got) != 1 || got[0].Content != text || got[0].Preamble != text {
 			t.Errorf("%.30q: the archive has %d messages, or other text", text, len(got))
 		}
 		if got, err := s.Session(text); err != nil || got == nil || got.SessionID != text || got.Title != text {
 			t.Errorf("%.30q: the session differs: %v", text, err)
 		}
-		if got, err := s.CurrentSurface(text); err != nil || got == nil || *got != (Surface{Bootstrap: text}) {
+		if got, err := s.Surfaces.Current(text); err != nil || got == nil || *got != (Surface{Bootstrap: text}) {
 			t.Errorf("%.30q: the surface differs: %v", text, err)
 		}
 	}
@@ -72,14 +72,14 @@ func TestTextStaysText(t *testing.T) {
 
 func TestSurfaceIsTheLastCompletedGeneration(t *testing.T) {
 	s := open(t, newPath(t))
-	if got, err := s.CurrentSurface("s"); got != nil || err != nil {
+	if got, err := s.Surfaces.Current("s"); got != nil || err != nil {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	for _, bootstrap := range []string{"zero", "one", "two"} {
-		must(t, s.AddSurface("s", &Surface{Bootstrap: bootstrap}))
+		must(t, s.Surfaces.Add("s", &Surface{Bootstrap: bootstrap}))
 	}
 	must(t, s.db.script("UPDATE context_surfaces SET status = 'failed' WHERE generation = 2"))
-	if got, err := s.CurrentSurface("s"); err != nil || *got != (Surface{Generation: 1, Bootstrap: "one"}) {
+	if got, err := s.Surfaces.Current("s"); err != nil || *got != (Surface{Generation: 1, Bootstrap: "one"}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -136,9 +136,9 @@ func (c *conn) each(visit func(scanner) error, query string, args ...any) error 
 }
 
 // list returns what scan makes of each row.
-func list[T any](s *Store, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
+func list[T any](d *database, scan func(scanner) (T, error), query string, args ...any) ([]T, error) {
 	found := []T{}
-	err := s.use(func(db *conn) error {
+	err := d.use(func(db *conn) error {
 		return db.each(func(row scanner) error {
 			value, err := scan(row)
 			found = append(found, value)
@@ -149,8 +149,8 @@ func list[T any](s *Store, scan func(scanner) (T, error), query string, args ...
 }
 
 // first is list for a query of at most one row; it returns nil for none.
-func first[T any](s *Store, scan func(scanner) (T, error), query string, args ...any) (*T, error) {
-	found, err := list(s, scan, query, args...)
+func first[T any](d *database, scan func(scanner) (T, error), query string, args ...any) (*T, error) {
+	found, err := list(d, scan, query, args...)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import "github.com/codepapr/codepapr/protocol"
 
 // Generations returns up to limit of a session's generations, from one on.
 func (s *Store) Generations(sessionID string, from, limit int) ([]protocol.Generation, error) {
-	return list(s, func(row scanner) (g protocol.Generation, err error) {
+	return list(s.database, func(row scanner) (g protocol.Generation, err error) {
 		g.SessionID = sessionID
 		err = row.Scan(&g.Generation, &g.Status, &g.Reason, &g.Model, &g.PrefixHash, stamp{&g.Created})
 		return g, err
@@ -24,7 +24,7 @@ func (s *Store) TokensSent(sessionID string) (input, cached int, err error) {
 // LatestRequest returns the message that began a session's latest turn, with
 // its ID and Content only, or nil.
 func (s *Store) LatestRequest(sessionID string) (*Message, error) {
-	return first(s, func(row scanner) (m Message, err error) {
+	return first(s.database, func(row scanner) (m Message, err error) {
 		err = row.Scan(&m.ID, &m.Content)
 		return m, err
 	}, "SELECT id, content FROM messages WHERE session_id = ? AND preamble != '' ORDER BY id DESC LIMIT 1", sessionID)

@@ -25,7 +25,7 @@ func (s *Store) SaveGoal(goal Goal) error {
 
 // LatestGoal returns the goal that a session began last, or nil.
 func (s *Store) LatestGoal(sessionID string) (*Goal, error) {
-	return first(s, func(row scanner) (g Goal, err error) {
+	return first(s.database, func(row scanner) (g Goal, err error) {
 		err = row.Scan(&g.ID, &g.RunID, &g.SessionID, &g.Baseline, jsonColumn{&g.Progress}, &g.Status)
 		return g, err
 	}, `SELECT goals.id, run_id, goals.session_id, baseline, progress, status

@@ -32,9 +32,12 @@ func scanMemory(row scanner) (m protocol.Memory, err error) {
 	return m, err
 }
 
-// AddMemories adds or merges all entries, or none. Unless once is empty, it
+// Memory is the part of a Store that holds what sessions remember.
+type Memory struct{ *database }
+
+// Add adds or merges all entries, or none. Unless once is empty, it
 // records that name for MemoryImported, and does nothing if it is there already.
-func (s *Store) AddMemories(entries []NewMemory, once string) (stored []protocol.Memory, err error) {
+func (s Memory) Add(entries []NewMemory, once string) (stored []protocol.Memory, err error) {
 	err = s.transact(func(db *conn) error {
 		if once != "" {
 			err := db.row("INSERT OR IGNORE INTO memory_imports VALUES (?) RETURNING name", once).Scan(&once)
@@ -83,34 +86,34 @@ func (c *conn) index(rowid int64, terms string) error {
 	return c.exec("INSERT INTO memory_index (rowid, terms) VALUES (?, ?)", rowid, terms)
 }
 
-// MemoryImported reports whether AddMemories has recorded name.
-func (s *Store) MemoryImported(name string) (imported bool, err error) {
+// Imported reports whether Add has recorded name.
+func (s Memory) Imported(name string) (imported bool, err error) {
 	err = s.use(func(db *conn) error {
 		return db.row("SELECT EXISTS (SELECT 1 FROM memory_imports WHERE name = ?)", name).Scan(&imported)
 	})
 	return imported, err
 }
 
-// Memories returns up to limit entries after the one called afterID, the oldest first.
-func (s *Store) Memories(afterID int64, limit int) ([]protocol.Memory, error) {
-	return list(s, scanMemory, "SELECT"+memoryColumns+"FROM memory_entries WHERE id > ? ORDER BY id LIMIT ?", afterID, limit)
+// List returns up to limit entries after the one called afterID, the oldest first.
+func (s Memory) List(afterID int64, limit int) ([]protocol.Memory, error) {
+	return list(s.database, scanMemory, "SELECT"+memoryColumns+"FROM memory_entries WHERE id > ? ORDER BY id LIMIT ?", afterID, limit)
 }
 
 // ShortInstructions returns up to limit trusted instructions of at most 400
 // characters: the user's before the model's, and the newest of each first.
-func (s *Store) ShortInstructions(limit int) ([]protocol.Memory, error) {
-	return list(s, scanMemory, "SELECT"+memoryColumns+`FROM memory_entries INDEXED BY memory_short_instructions
+func (s Memory) ShortInstructions(limit int) ([]protocol.Memory, error) {
+	return list(s.database, scanMemory, "SELECT"+memoryColumns+`FROM memory_entries INDEXED BY memory_short_instructions
 		WHERE kind = 'instruction' AND trusted AND length(text) <= 400 ORDER BY origin DESC, id DESC LIMIT ?`, limit)
 }
 
-// TrustMemory makes an entry trusted and the user's. It returns nil if there is none.
-func (s *Store) TrustMemory(id int64) (*protocol.Memory, error) {
-	return first(s, scanMemory, "UPDATE memory_entries SET trusted = 1, origin = 'user' WHERE id = ? RETURNING"+memoryColumns, id)
+// Trust makes an entry trusted and the user's. It returns nil if there is none.
+func (s Memory) Trust(id int64) (*protocol.Memory, error) {
+	return first(s.database, scanMemory, "UPDATE memory_entries SET trusted = 1, origin = 'user' WHERE id = ? RETURNING"+memoryColumns, id)
 }
 
-// ForgetMemory deletes an entry unless spare says otherwise. It returns the
+// Forget deletes an entry unless spare says otherwise. It returns the
 // entry in either case, and nil if there is none.
-func (s *Store) ForgetMemory(id int64, spare func(protocol.Memory) bool) (found *protocol.Memory, err error) {
+func (s Memory) Forget(id int64, spare func(protocol.Memory) bool) (found *protocol.Memory, err error) {
 	err = s.use(func(db *conn) error {
 		m, err := scanMemory(db.row("SELECT"+memoryColumns+"FROM memory_entries WHERE id = ?", id))
 		if errors.Is(err, sql.ErrNoRows) {
@@ -126,7 +129,7 @@ func (s *Store) ForgetMemory(id int64, spare func(protocol.Memory) bool) (found 
 
 // AddPassages stores the passages of a session's new checkpoint, and drops
 // those that none of its last keep checkpoints held. Deleting a session deletes its passages.
-func (s *Store) AddPassages(sessionID string, passages []Indexed, keep int) error {
+func (s Memory) AddPassages(sessionID string, passages []Indexed, keep int) error {
 	return s.transact(func(db *conn) error {
 		if err := db.exec("UPDATE memory_passages SET age = age + 1 WHERE session_id = ?", sessionID); err != nil {
 			return err

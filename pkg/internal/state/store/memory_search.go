@@ -40,16 +40,16 @@ func match(terms []string, operator string) string {
 	return strings.Join(quoted, operator)
 }
 
-// MemoryIsEmpty reports whether there is neither an entry nor a passage.
-func (s *Store) MemoryIsEmpty() (empty bool, err error) {
+// IsEmpty reports whether there is neither an entry nor a passage.
+func (s Memory) IsEmpty() (empty bool, err error) {
 	err = s.use(func(db *conn) error {
 		return db.row("SELECT NOT EXISTS (SELECT 1 FROM memory_entries) AND NOT EXISTS (SELECT 1 FROM memory_passages)").Scan(&empty)
 	})
 	return empty, err
 }
 
-// CountMemoryTerm counts the texts that hold term, up to limit.
-func (s *Store) CountMemoryTerm(term string, limit int) (count int, err error) {
+// CountTerm counts the texts that hold term, up to limit.
+func (s Memory) CountTerm(term string, limit int) (count int, err error) {
 	err = s.use(func(db *conn) error {
 		return db.row("SELECT count(*) FROM (SELECT 1 FROM memory_index WHERE memory_index MATCH ? LIMIT ?)",
 			match([]string{term}, ""), limit).Scan(&count)
@@ -57,21 +57,21 @@ func (s *Store) CountMemoryTerm(term string, limit int) (count int, err error) {
 	return count, err
 }
 
-// SearchMemories returns the entries that match, of any kind and trust, the best first.
-func (s *Store) SearchMemories(q MemoryQuery) ([]protocol.Memory, error) {
+// Search returns the entries that match, of any kind and trust, the best first.
+func (s Memory) Search(q MemoryQuery) ([]protocol.Memory, error) {
 	matches, expression := q.matches()
-	return list(s, scanMemory, "SELECT"+memoryColumns+"FROM "+matches+" CROSS JOIN memory_entries ON id = hit ORDER BY score, id DESC LIMIT ?",
+	return list(s.database, scanMemory, "SELECT"+memoryColumns+"FROM "+matches+" CROSS JOIN memory_entries ON id = hit ORDER BY score, id DESC LIMIT ?",
 		expression, q.Limit)
 }
 
 // Recall returns what matches, the best first, apart from the current checkpoint of a session.
-func (s *Store) Recall(q MemoryQuery, sessionID string) ([]Recalled, error) {
+func (s Memory) Recall(q MemoryQuery, sessionID string) ([]Recalled, error) {
 	matches, expression := q.matches()
 	scan := func(row scanner) (r Recalled, err error) {
 		err = row.Scan(&r.ID, &r.Text)
 		return r, err
 	}
-	return list(s, scan, "SELECT max(hit, 0), coalesce(e.text, p.text) FROM "+matches+`
+	return list(s.database, scan, "SELECT max(hit, 0), coalesce(e.text, p.text) FROM "+matches+`
 		LEFT JOIN memory_entries e ON e.id = hit LEFT JOIN memory_passages p ON p.id = -hit
 		WHERE e.trusted AND e.kind != 'citation' OR p.age > 0 OR p.session_id != ?
 		ORDER BY score * iif(hit < 0, `+passageWeight+", 1), hit DESC LIMIT ?", expression, sessionID, q.Limit)

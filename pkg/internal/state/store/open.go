@@ -21,11 +21,20 @@ import (
 // applicationID marks a database as ours: "PAPR".
 const applicationID = 0x50415052
 
-// Store is an open database. It is safe for concurrent use.
+// Store is an open database. It and its parts are safe for concurrent use.
 type Store struct {
+	*database
+	Memory   Memory
+	Steps    Steps
+	Surfaces Surfaces
+
 	id   string
-	path string
 	file fs.FileInfo
+}
+
+// A database is the one connection that a Store and its parts share.
+type database struct {
+	path string
 
 	mu sync.Mutex
 	db *conn
@@ -42,7 +51,8 @@ func Open(path string) (*Store, error) {
 	if err != nil {
 		return nil, failure(path, err)
 	}
-	s := &Store{path: path, db: db}
+	shared := &database{path: path, db: db}
+	s := &Store{database: shared, Memory: Memory{shared}, Steps: Steps{shared}, Surfaces: Surfaces{shared}}
 	if err := s.prepare(fresh); err != nil {
 		_ = db.close()
 		return nil, failure(path, err)
@@ -155,15 +165,15 @@ func (s *Store) Moved() bool {
 func (s *Store) Close() error { return s.use((*conn).close) }
 
 // use lends the one connection, for reads and single writes.
-func (s *Store) use(work func(*conn) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return failure(s.path, work(s.db))
+func (d *database) use(work func(*conn) error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return failure(d.path, work(d.db))
 }
 
 // transact commits all of work, or none of it.
-func (s *Store) transact(work func(*conn) error) error {
-	return s.use(func(db *conn) error {
+func (d *database) transact(work func(*conn) error) error {
+	return d.use(func(db *conn) error {
 		if err := db.exec("BEGIN IMMEDIATE"); err != nil {
 			return err
 		}

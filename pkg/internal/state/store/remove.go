@@ -15,20 +15,20 @@ func scanText(row scanner) (text string, err error) {
 
 // SessionsBefore returns the sessions whose latest run began before a time, the oldest first.
 func (s *Store) SessionsBefore(before time.Time) ([]string, error) {
-	return list(s, scanText, "SELECT id FROM sessions WHERE updated_at < ? ORDER BY updated_at", before.UnixMicro())
+	return list(s.database, scanText, "SELECT id FROM sessions WHERE updated_at < ? ORDER BY updated_at", before.UnixMicro())
 }
 
 // RemoveSession deletes a session, with its rows in every table that has a
 // session_id, in one commit. Each of its events leaves one that keeps only the
 // sequence and the time, so that the log has no gap.
 func (s *Store) RemoveSession(id string) error {
-	tables, err := list(s, scanText, `
+	tables, err := list(s.database, scanText, `
 		SELECT t.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
 		WHERE t.type = 'table' AND c.name = 'session_id'`)
 	if err != nil {
 		return err
 	}
-	events, err := list(s, func(row scanner) (h protocol.Header, err error) {
+	events, err := list(s.database, func(row scanner) (h protocol.Header, err error) {
 		var text string
 		if err = row.Scan(&h.Sequence, &text); err == nil {
 			h.Time, err = time.Parse(time.RFC3339, text)
@@ -60,7 +60,7 @@ func (s *Store) RemoveSession(id string) error {
 
 // GoalBaselines returns the snapshots that goals started from.
 func (s *Store) GoalBaselines() ([]string, error) {
-	return list(s, scanText, `
+	return list(s.database, scanText, `
 		SELECT baseline FROM goals WHERE baseline != ''
 		UNION SELECT progress ->> 'listing' FROM goals WHERE progress ->> 'listing' != ''`)
 }

@@ -67,17 +67,17 @@ func (s *Store) FinishRun(run *Run, status string, closing protocol.Event) error
 // OpenRuns returns the runs that have no closing record, the latest first, so
 // that a turn comes before its goal.
 func (s *Store) OpenRuns() ([]Run, error) {
-	return list(s, scanRun, selectRuns+"WHERE closing IS NULL ORDER BY ordinal DESC")
+	return list(s.database, scanRun, selectRuns+"WHERE closing IS NULL ORDER BY ordinal DESC")
 }
 
 // LatestRun returns, of the runs that clients started in a session, one that is
 // open or else the one that ended last. It is nil if there is none.
 func (s *Store) LatestRun(sessionID string) (*Run, error) {
-	return first(s, scanRun, selectRuns+`WHERE session_id = ? AND id = root_id
+	return first(s.database, scanRun, selectRuns+`WHERE session_id = ? AND id = root_id
 		ORDER BY closing ->> 'sequence' DESC NULLS FIRST, ordinal DESC LIMIT 1`, sessionID)
 }
 
 // LatestOfKind returns a session's latest run of one kind, or nil.
 func (s *Store) LatestOfKind(sessionID, kind string) (*Run, error) {
-	return first(s, scanRun, selectRuns+"WHERE session_id = ? AND kind = ? ORDER BY ordinal DESC LIMIT 1", sessionID, kind)
+	return first(s.database, scanRun, selectRuns+"WHERE session_id = ? AND kind = ? ORDER BY ordinal DESC LIMIT 1", sessionID, kind)
 }

@@ -21,25 +21,25 @@ func scanSession(row scanner) (s protocol.Session, err error) {
 
 // Session returns the session called id, or nil.
 func (s *Store) Session(id string) (*protocol.Session, error) {
-	return first(s, scanSession, selectSessions+"WHERE id = ?", id)
+	return first(s.database, scanSession, selectSessions+"WHERE id = ?", id)
 }
 
 // LastSession returns the session with the latest turn, or nil. One that has
 // had no turn, such as a hook's verification, counts only while it runs or when
 // there is no other.
 func (s *Store) LastSession() (*protocol.Session, error) {
-	session, err := first(s, scanSession, selectSessions+`
+	session, err := first(s.database, scanSession, selectSessions+`
 		WHERE turns > 0 OR id IN (SELECT session_id FROM runs WHERE closing IS NULL)
 		ORDER BY updated_at DESC LIMIT 1`)
 	if session != nil || err != nil {
 		return session, err
 	}
-	return first(s, scanSession, selectSessions+"ORDER BY updated_at DESC LIMIT 1")
+	return first(s.database, scanSession, selectSessions+"ORDER BY updated_at DESC LIMIT 1")
 }
 
 // Sessions returns up to limit sessions, the latest first, that come after the
 // one which was updated then and is called id.
 func (s *Store) Sessions(updated time.Time, id string, limit int) ([]protocol.Session, error) {
-	return list(s, scanSession, selectSessions+"WHERE (updated_at, id) < (?, ?) ORDER BY updated_at DESC, id DESC LIMIT ?",
+	return list(s.database, scanSession, selectSessions+"WHERE (updated_at, id) < (?, ?) ORDER BY updated_at DESC, id DESC LIMIT ?",
 		updated.UnixMicro(), id, limit)
 }

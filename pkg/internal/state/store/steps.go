@@ -39,8 +39,11 @@ func scanStep(row scanner) (s Step, err error) {
 
 func joinPaths(paths []string) []byte { return []byte(strings.Join(paths, "\x00") + "\x00") }
 
-// BeginStep stores step, which is open unless it has an After, and numbers it.
-func (s *Store) BeginStep(step *Step) error {
+// OfSession is the part of a Store that records which run changed which files.
+type Steps struct{ *database }
+
+// Begin stores step, which is open unless it has an After, and numbers it.
+func (s Steps) Begin(step *Step) error {
 	return s.use(func(db *conn) error {
 		return db.insert(&step.ID, `
 			INSERT INTO steps (session_id, run_id, before_id, after_id, paths, unkept, undoes, journal)
@@ -49,8 +52,8 @@ func (s *Store) BeginStep(step *Step) error {
 	})
 }
 
-// EndStep stores how an open step ended, or drops it if it changed nothing.
-func (s *Store) EndStep(step *Step) error {
+// End stores how an open step ended, or drops it if it changed nothing.
+func (s Steps) End(step *Step) error {
 	return s.use(func(db *conn) error {
 		if len(step.Paths)+len(step.Unkept) == 0 {
 			return db.exec("DELETE FROM steps WHERE id = ? AND after_id IS NULL", step.ID)
@@ -60,31 +63,31 @@ func (s *Store) EndStep(step *Step) error {
 	})
 }
 
-// UpdateStep stores the paths, the unkept files and the journal of a step again.
-func (s *Store) UpdateStep(step *Step) error {
+// Update stores the paths, the unkept files and the journal of a step again.
+func (s Steps) Update(step *Step) error {
 	return s.use(func(db *conn) error {
 		return db.exec("UPDATE steps SET paths = ?, unkept = ?, journal = ? WHERE id = ?", joinPaths(step.Paths), step.Unkept, int64(step.Journal), step.ID)
 	})
 }
 
 // RunningRestores returns the steps whose journal is JournalRunning.
-func (s *Store) RunningRestores() ([]Step, error) {
-	return list(s, scanStep, selectSteps+"WHERE journal = 1 ORDER BY id")
+func (s Steps) RunningRestores() ([]Step, error) {
+	return list(s.database, scanStep, selectSteps+"WHERE journal = 1 ORDER BY id")
 }
 
-// Steps returns a session's steps, the earliest first.
-func (s *Store) Steps(sessionID string) ([]Step, error) {
-	return list(s, scanStep, selectSteps+"WHERE session_id = ? ORDER BY id", sessionID)
+// OfSession returns a session's steps, the earliest first.
+func (s Steps) OfSession(sessionID string) ([]Step, error) {
+	return list(s.database, scanStep, selectSteps+"WHERE session_id = ? ORDER BY id", sessionID)
 }
 
-// OpenSteps returns the steps that have not ended.
-func (s *Store) OpenSteps() ([]Step, error) {
-	return list(s, scanStep, selectSteps+"WHERE after_id IS NULL ORDER BY id")
+// Open returns the steps that have not ended.
+func (s Steps) Open() ([]Step, error) {
+	return list(s.database, scanStep, selectSteps+"WHERE after_id IS NULL ORDER BY id")
 }
 
-// StepSnapshots returns the snapshots that any step names.
-func (s *Store) StepSnapshots() ([]string, error) {
-	return list(s, func(row scanner) (id string, err error) {
+// Snapshots returns the snapshots that any step names.
+func (s Steps) Snapshots() ([]string, error) {
+	return list(s.database, func(row scanner) (id string, err error) {
 		err = row.Scan(&id)
 		return id, err
 	}, "SELECT before_id FROM steps UNION SELECT after_id FROM steps WHERE after_id IS NOT NULL")

@@ -40,9 +40,12 @@ func (s *Surface) PrefixHash() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// CurrentSurface returns a session's last completed generation, or nil.
-func (s *Store) CurrentSurface(sessionID string) (*Surface, error) {
-	return first(s, func(row scanner) (f Surface, err error) {
+// Surfaces is the part of a Store that holds each session's generations of context.
+type Surfaces struct{ *database }
+
+// Current returns a session's last completed generation, or nil.
+func (s Surfaces) Current(sessionID string) (*Surface, error) {
+	return first(s.database, func(row scanner) (f Surface, err error) {
 		err = row.Scan(&f.Generation, &f.Reason, &f.Fingerprint, &f.Prefix, &f.Bootstrap, &f.Model, &f.Window,
 			&f.Summary, &f.Carried, &f.CoveredThrough, &f.PrunedThrough, &f.BeganAfter)
 		return f, err
@@ -52,18 +55,18 @@ func (s *Store) CurrentSurface(sessionID string) (*Surface, error) {
 		WHERE session_id = ? AND status = 'completed' ORDER BY generation DESC LIMIT 1`, sessionID)
 }
 
-// StartSurface commits a session's next generation as started, and numbers it from 0.
-func (s *Store) StartSurface(sessionID string, surface *Surface) error {
+// Start commits a session's next generation as started, and numbers it from 0.
+func (s Surfaces) Start(sessionID string, surface *Surface) error {
 	return s.use(func(db *conn) error { return startSurface(db, sessionID, surface) })
 }
 
-// CompleteSurface puts a started generation in use.
-func (s *Store) CompleteSurface(sessionID string, surface *Surface) error {
+// Complete puts a started generation in use.
+func (s Surfaces) Complete(sessionID string, surface *Surface) error {
 	return s.transact(func(db *conn) error { return completeSurface(db, sessionID, surface) })
 }
 
-// AddSurface starts and completes a generation in one commit.
-func (s *Store) AddSurface(sessionID string, surface *Surface) error {
+// Add starts and completes a generation in one commit.
+func (s Surfaces) Add(sessionID string, surface *Surface) error {
 	return s.transact(func(db *conn) error {
 		if err := startSurface(db, sessionID, surface); err != nil {
 			return err
@@ -72,15 +75,15 @@ func (s *Store) AddSurface(sessionID string, surface *Surface) error {
 	})
 }
 
-// AbandonSurface ends a started generation with SurfaceFailed or SurfaceInterrupted.
-func (s *Store) AbandonSurface(sessionID string, generation int, status string) error {
+// Abandon ends a started generation with SurfaceFailed or SurfaceInterrupted.
+func (s Surfaces) Abandon(sessionID string, generation int, status string) error {
 	return s.use(func(db *conn) error {
 		return db.exec("UPDATE context_surfaces SET status = ? WHERE session_id = ? AND generation = ?", status, sessionID, generation)
 	})
 }
 
-// InterruptSurfaces ends the generations that a killed host left started.
-func (s *Store) InterruptSurfaces() error {
+// Interrupt ends the generations that a killed host left started.
+func (s Surfaces) Interrupt() error {
 	return s.use(func(db *conn) error {
 		return db.exec("UPDATE context_surfaces SET status = 'interrupted' WHERE status = 'started'")
 	})

@@ -23,7 +23,7 @@ func (s *Store) SetTodos(sessionID string, todos []Todo) error {
 
 // OpenTodos returns the items that are not done, in order.
 func (s *Store) OpenTodos(sessionID string) ([]Todo, error) {
-	return list(s, func(row scanner) (t Todo, err error) {
+	return list(s.database, func(row scanner) (t Todo, err error) {
 		err = row.Scan(&t.Text, &t.Status)
 		return t, err
 	}, "SELECT text, status FROM todo WHERE session_id = ? AND status != 'done' ORDER BY position", sessionID)

@@ -75,7 +75,7 @@ func openState(f *Folder) (_ *State, err error) {
 		return nil, err
 	}
 	tree.RemoveAbandonedForks(dir)
-	s.Ledger = ledger.Open(s.Store, s.Snapshots)
+	s.Ledger = ledger.Open(s.Store.Steps, s.Snapshots)
 	s.stopAnnouncing = announceRestores(f.Workspace, s.Ledger.Restoring)
 	if err := s.Ledger.Recover(); err != nil {
 		s.log.Error("recording what an interrupted run changed", "error", err)
@@ -104,7 +104,7 @@ func (s *State) repair() {
 
 // closeOpenRuns gives a closing record to each run that has none.
 func (s *State) closeOpenRuns(why string) error {
-	if err := s.Store.InterruptSurfaces(); err != nil {
+	if err := s.Store.Surfaces.Interrupt(); err != nil {
 		return err
 	}
 	open, err := s.Store.OpenRuns()
