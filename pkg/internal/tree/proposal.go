@@ -83,15 +83,15 @@ type Proposed struct {
 // Propose returns the change from the baseline to the last Look. Without a
 // start, that is the difference of the snapshots.
 func (h *History) Propose(ctx context.Context, start *GitStart) *Proposal {
-	p := h.plainProposal(h.Latest)
 	if start == nil {
-		return p
+		return h.plainProposal(h.Latest)
 	}
 	inGit, err := h.proposeInGit(ctx, start)
 	if err == nil {
 		h.proposal = inGit
 		return inGit
 	}
+	p := h.plainProposal(h.Latest)
 	p.Err = err
 	for i := range p.Changes {
 		p.Changes[i].Incomplete = true
