@@ -1,10 +1,10 @@
 package config
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // family holds what the models of one line have in common, from one version on.
@@ -26,14 +26,10 @@ var families = [...]family{
 var (
 	// versionPattern finds the line and the version, also behind a gateway's prefix
 	// such as "anthropic/" or "us.anthropic.". A date is not a minor version.
-	versionPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[/.:])(claude|gpt)-(?:[a-z]+-)?(\d)(?:[-.](\d\d?))?\b`)
-	})
+	versionPattern = lazy.Regexp(`(?:^|[/.:])(claude|gpt)-(?:[a-z]+-)?(\d)(?:[-.](\d\d?))?\b`)
 	// variantPattern matches the variants whose limits are not those of their line.
-	variantPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`-(chat|instant|spark|search|image|audio|live|realtime|tts|oss|distill)`)
-	})
-	claudePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:^|[/.:])claude\b|^anthropic/`) })
+	variantPattern = lazy.Regexp(`-(chat|instant|spark|search|image|audio|live|realtime|tts|oss|distill)`)
+	claudePattern  = lazy.Regexp(`(?i)(?:^|[/.:])claude\b|^anthropic/`)
 )
 
 // familyTraits returns what a model's name tells of it, which may be nothing.

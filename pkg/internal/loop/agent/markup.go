@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 )
 
@@ -30,20 +30,16 @@ const (
 	jsonPattern    = `(?:\[\s*)?\{\s*"(?:name|tool|function|type|id|arguments|parameters|tool_calls)"\s*:`
 )
 
-func lazyPattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
 var (
-	callStart   = lazyPattern(wrapperPattern + `|<function=|<invoke name=|` + jsonPattern)
-	jsonStart   = lazyPattern(`^` + jsonPattern)
-	wrapper     = lazyPattern(wrapperPattern)
-	filler      = lazyPattern(`^(?:[\s,;]|` + wrapperPattern + `|` + fencePattern + `)*`)
-	elementOpen = lazyPattern(`^<(function|invoke)(?:=| name=)"?([\w.-]+)"?>\s*`)
-	nameOpen    = lazyPattern(`^(?:functions\.)?([\w.-]+)(?::\d+)?(?:\[CALL_ID\]\w+)?(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)?\s*`)
-	valueOpen   = lazyPattern(`^(?:<parameter=([\w.-]+)>\n?|<parameter name="([\w.-]+)">|<arg_key>([\w.-]+)</arg_key>\s*<arg_value>)`)
+	callStart   = lazy.Regexp(wrapperPattern + `|<function=|<invoke name=|` + jsonPattern)
+	jsonStart   = lazy.Regexp(`^` + jsonPattern)
+	wrapper     = lazy.Regexp(wrapperPattern)
+	filler      = lazy.Regexp(`^(?:[\s,;]|` + wrapperPattern + `|` + fencePattern + `)*`)
+	elementOpen = lazy.Regexp(`^<(function|invoke)(?:=| name=)"?([\w.-]+)"?>\s*`)
+	nameOpen    = lazy.Regexp(`^(?:functions\.)?([\w.-]+)(?::\d+)?(?:\[CALL_ID\]\w+)?(?:\[ARGS\]|<｜tool▁sep｜>|<\|tool_call_argument_begin\|>)?\s*`)
+	valueOpen   = lazy.Regexp(`^(?:<parameter=([\w.-]+)>\n?|<parameter name="([\w.-]+)">|<arg_key>([\w.-]+)</arg_key>\s*<arg_value>)`)
 	// A closing tag ends a value only where more markup follows, since the value may be a file that holds one.
-	valueClose = lazyPattern(`</(?:parameter|arg_value)>\s*(<parameter[= ]|<arg_key>|</function>|</invoke>|</tool_call>)`)
+	valueClose = lazy.Regexp(`</(?:parameter|arg_value)>\s*(<parameter[= ]|<arg_key>|</function>|</invoke>|</tool_call>)`)
 )
 
 // markupReader reads calls from the start of a text.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 	"github.com/codepapr/codepapr/pkg/internal/loop/model"
 )
 
@@ -34,15 +35,15 @@ type written struct {
 const maxCandidates = 64
 
 var (
-	openingFence = lazyPattern(`(?:^|\n) *` + fencePattern + `\s*$`)
-	fenceLine    = lazyPattern("(?m)^ *(```+|~~~+)(.*)$")
+	openingFence = lazy.Regexp(`(?:^|\n) *` + fencePattern + `\s*$`)
+	fenceLine    = lazy.Regexp("(?m)^ *(```+|~~~+)(.*)$")
 	// attemptedCall matches what follows the opening marks of a call, but not a sentence about them.
-	attemptedCall = lazyPattern(`^[\w.:-]*\s*[{(\[<]`)
-	attemptedJSON = lazyPattern(`^[\s\[]*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"(?:arguments|parameters)"`)
+	attemptedCall = lazy.Regexp(`^[\w.:-]*\s*[{(\[<]`)
+	attemptedJSON = lazy.Regexp(`^[\s\[]*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"(?:arguments|parameters)"`)
 	// A call after other text runs only if that text announces an action and no
 	// example. In any other wording or language, the model is asked.
-	announcesAction  = lazyPattern(`(?i)\b(?:I['’]ll|I will|I need to|I['’]m going to|let me|let['’]s)\b`)
-	announcesExample = lazyPattern(`(?i)\b(?:examples?|samples?|format|syntax|markup|looks? like|would|could|if|show\w*|quot\w+|illustrat\w+|demonstrat\w+|explain\w*|not|never|cannot)\b|n['’]t\b`)
+	announcesAction  = lazy.Regexp(`(?i)\b(?:I['’]ll|I will|I need to|I['’]m going to|let me|let['’]s)\b`)
+	announcesExample = lazy.Regexp(`(?i)\b(?:examples?|samples?|format|syntax|markup|looks? like|would|could|if|show\w*|quot\w+|illustrat\w+|demonstrat\w+|explain\w*|not|never|cannot)\b|n['’]t\b`)
 )
 
 // readText looks for calls in a reply's text. history is what the model was shown.

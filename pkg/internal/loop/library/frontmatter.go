@@ -3,11 +3,11 @@ package library
 import (
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // fields is front matter by lower-case key. A value keeps its line breaks.
@@ -17,15 +17,13 @@ import (
 type fields map[string]string
 
 var (
-	keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^["']?([\w-]+)["']?[ \t]*:(.*)$`) })
+	keyLine = lazy.Regexp(`^["']?([\w-]+)["']?[ \t]*:(.*)$`)
 	// blockMark is what opens a YAML block of text, such as ">-".
-	blockMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[>|][-+0-9]{0,2}\n`) })
+	blockMark = lazy.Regexp(`^[>|][-+0-9]{0,2}\n`)
 	// listItem is a word, with what it has in parentheses, as in "Bash(git push:*)".
-	listItem = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\([^()]*\)|[^\s,\[\]"'])+`) })
+	listItem = lazy.Regexp(`(?:\([^()]*\)|[^\s,\[\]"'])+`)
 	// limitKey matches the keys with which other programs restrict an agent.
-	limitKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`tool|permission|allow|deny|readonly|sandbox|isolation|hooks|^max`)
-	})
+	limitKey = lazy.Regexp(`tool|permission|allow|deny|readonly|sandbox|isolation|hooks|^max`)
 )
 
 // split divides a file into its front matter, which is optional, and its body.

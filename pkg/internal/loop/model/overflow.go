@@ -2,11 +2,11 @@ package model
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // requestSize is what a refusal is compared with, where its words leave doubt.
@@ -25,19 +25,15 @@ func sizeOf(request Request, outputCap int) requestSize {
 const minWindow = 2_000
 
 var (
-	overflowPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)context_length_exceeded|exceed_context_size|context (length|window|size|limit)|input token count|` +
-			`max(imum)?[ _](prompt|input|sequence|seq|model)[ _](len|tokens)|` +
-			`\b(prompt|input|conversation|messages)( (is|are|was))? too (long|large)|` +
-			`\b(prompt|input) (length|tokens)\b.{0,40}(exceed|should be|must be)|` +
-			`too many (input|prompt) tokens|exceed.{0,30}model token limit|reduce the length`)
-	})
-	windowPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:maximum (?:context|prompt|input|sequence|model) length (?:is|of) |configured limit of |context size \(|` +
-			`tokens allowed \(?|prompt is too long: \d+ tokens > |context limit: \d+ \+ \d+ > )(\d{1,9})\b`)
-	})
+	overflowPattern = lazy.Regexp(`(?i)context_length_exceeded|exceed_context_size|context (length|window|size|limit)|input token count|` +
+		`max(imum)?[ _](prompt|input|sequence|seq|model)[ _](len|tokens)|` +
+		`\b(prompt|input|conversation|messages)( (is|are|was))? too (long|large)|` +
+		`\b(prompt|input) (length|tokens)\b.{0,40}(exceed|should be|must be)|` +
+		`too many (input|prompt) tokens|exceed.{0,30}model token limit|reduce the length`)
+	windowPattern = lazy.Regexp(`(?i)(?:maximum (?:context|prompt|input|sequence|model) length (?:is|of) |configured limit of |context size \(|` +
+		`tokens allowed \(?|prompt is too long: \d+ tokens > |context limit: \d+ \+ \d+ > )(\d{1,9})\b`)
 	// wordPattern keeps IDs, dates and the names of models whole, so that their digits are not read as numbers.
-	wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\w+(?:[-.,]\w+)*`) })
+	wordPattern = lazy.Regexp(`\w+(?:[-.,]\w+)*`)
 )
 
 // blamesImages reports whether the request would fare better without its images. They

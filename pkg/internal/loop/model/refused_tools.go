@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // MCPPrefix begins the name of each tool of an MCP server. Only these tools are
@@ -85,10 +87,8 @@ type remedy struct {
 
 var (
 	// Gemini's path is tools[0].function_declarations[N], so the last match counts.
-	toolIndexPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:tools|functions|function_?declarations)[.\[](\d+)`)
-	})
-	portableProperty = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]{1,64}$`) })
+	toolIndexPattern = lazy.Regexp(`(?i)\b(?:tools|functions|function_?declarations)[.\[](\d+)`)
+	portableProperty = lazy.Regexp(`^[\w.-]{1,64}$`)
 )
 
 // remedyFor returns the smallest change that answers a refusal, which is none if it is not about MCP tools.

@@ -9,13 +9,12 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/codepapr/codepapr/pkg/internal/config"
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 const (
@@ -148,10 +147,8 @@ func retryAfter(header http.Header) time.Duration {
 
 // waitPattern matches a field such as Google's "retryDelay": "34s", also where a gateway
 // has quoted it in a string, and a sentence such as "try again in 20 seconds".
-var waitPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:retry[-_ ]?(?:delay|after|in)|try again (?:in|after))(?:_seconds)?[\\":\s]+` +
-		`((?:[\d.]+[hm])*\d+(?:\.\d+)?) ?(ms|milli|[hms]\b|hour|min|)`)
-})
+var waitPattern = lazy.Regexp(`(?:retry[-_ ]?(?:delay|after|in)|try again (?:in|after))(?:_seconds)?[\\":\s]+` +
+	`((?:[\d.]+[hm])*\d+(?:\.\d+)?) ?(ms|milli|[hms]\b|hour|min|)`)
 
 // waitIn returns the longest wait that the body of an error asks for, or zero.
 func waitIn(body string) (longest time.Duration) {

@@ -6,11 +6,12 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // maxMatchTime bounds one match by backtracking, which cannot be cancelled.
@@ -53,10 +54,8 @@ const (
 )
 
 var (
-	patternToken = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)\\Q.*?\\E|\\[pP]\{\w+=|\\.|\[:\^?\w+:\]|\[\^\]\]?|\(\?[imU]*s|[\[\].]`)
-	})
-	propertyKey = strings.NewReplacer("Script=", "", "sc=", "", "General_Category=", "", "gc=", "")
+	patternToken = lazy.Regexp(`(?s)\\Q.*?\\E|\\[pP]\{\w+=|\\.|\[:\^?\w+:\]|\[\^\]\]?|\(\?[imU]*s|[\[\].]`)
+	propertyKey  = strings.NewReplacer("Script=", "", "sc=", "", "General_Category=", "", "gc=", "")
 )
 
 // spellOut rewrites what the engines would read otherwise than JavaScript does.

@@ -2,10 +2,10 @@ package snapshot
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // maxHeading is the longest line that can head a hunk. A longer one is left
@@ -78,4 +78,4 @@ func (b blocks) function() string {
 	return strings.TrimSpace(b[max(at, 0)])
 }
 
-var opensType = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w\s]*\b(class|record) `) })
+var opensType = lazy.Regexp(`^[\w\s]*\b(class|record) `)

@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 const (
@@ -111,9 +112,7 @@ func Excerpt(output string, limit int, spillDir string) string {
 }
 
 // middleNote matches the note of output.finish: its total, and what it says of the file.
-var middleNote = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(regexp.QuoteMeta(noteStart) + `(\d{1,18}) bytes of output is left out(; .*)` + regexp.QuoteMeta(noteEnd))
-})
+var middleNote = lazy.Regexp(regexp.QuoteMeta(noteStart) + `(\d{1,18}) bytes of output is left out(; .*)` + regexp.QuoteMeta(noteEnd))
 
 // ends returns the start of head and the end of tail, in room bytes together.
 func ends(head, tail string, room int) (start, end string) {

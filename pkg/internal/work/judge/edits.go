@@ -4,10 +4,9 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 	"github.com/codepapr/codepapr/pkg/internal/state/snapshot"
 	"github.com/codepapr/codepapr/pkg/internal/work/judge/steering"
 	"github.com/codepapr/codepapr/protocol"
@@ -129,12 +128,8 @@ func (q *inquiry) originalTests(ctx context.Context, e edits) (_ Trial, undone [
 
 var (
 	// failedTest matches the lines with which pytest, unittest, Go, Cargo, Jest and TAP runners report a test that failed.
-	failedTest = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^\s*(FAILED |FAIL: |FAIL\t|FAIL +\S+\.[cm]?[jt]sx?\b|test result: FAILED|not ok |✖ )`)
-	})
-	missingFile = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)no such file|(cannot|could not) find|no module named|not (found|written)|no (go|test) files`)
-	})
+	failedTest  = lazy.Regexp(`(?m)^\s*(FAILED |FAIL: |FAIL\t|FAIL +\S+\.[cm]?[jt]sx?\b|test result: FAILED|not ok |✖ )`)
+	missingFile = lazy.Regexp(`(?i)no such file|(cannot|could not) find|no module named|not (found|written)|no (go|test) files`)
 )
 
 // blamesOriginalTest reports whether a trial without the new tests shows a failed test, and no sign

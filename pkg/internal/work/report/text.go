@@ -2,15 +2,14 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 	"github.com/codepapr/codepapr/protocol"
 )
 
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+var colours = lazy.Regexp(`\x1b\[[0-9;]*[mK]`)
 
 // visible drops a terminal's colours from text, and spells out what XML cannot
 // hold or a reader would not see.

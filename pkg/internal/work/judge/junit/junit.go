@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // maxBytes bounds one report.
@@ -78,7 +78,7 @@ func (r Report) Read(file io.Reader, roots ...string) error {
 	}
 }
 
-var controlReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`&#(x0*1?[[:xdigit:]]|0*([12]?\d|3[01]));`) })
+var controlReference = lazy.Regexp(`&#(x0*1?[[:xdigit:]]|0*([12]?\d|3[01]));`)
 
 // withoutControls replaces control characters with spaces. XML forbids most of them,
 // but runners copy a test's coloured output into the report as it is.
@@ -141,9 +141,7 @@ func Compare(before, after Report) (c Changes) {
 	return c
 }
 
-var fileName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\S+\.[cm]?[jt]sx?$|^\[.* failed\]$|^TestMain$|^initializationError$|^Test suite failed to run$`)
-})
+var fileName = lazy.Regexp(`^\S+\.[cm]?[jt]sx?$|^\[.* failed\]$|^TestMain$|^initializationError$|^Test suite failed to run$`)
 
 // givesWayTo reports whether a failed case is how its runner says that a whole file or
 // package could not be loaded, so that a new test may take its place. pytest gives such

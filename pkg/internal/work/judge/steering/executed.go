@@ -3,13 +3,12 @@ package steering
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 	"github.com/codepapr/codepapr/pkg/internal/locate"
 )
 
@@ -122,9 +121,7 @@ func (t *tracer) call(c call, dir string) {
 }
 
 // toolingName matches the paths of scripts that are a part of the checks even when their output is examined.
-var toolingName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[/._-])(checks?|verify|assert\w*|lint|ci|tests?)($|[/._-])`)
-})
+var toolingName = lazy.Regexp(`(?i)(^|[/._-])(checks?|verify|assert\w*|lint|ci|tests?)($|[/._-])`)
 
 func (t *tracer) execute(c call, dir, name string) {
 	file := t.relative(dir, name)

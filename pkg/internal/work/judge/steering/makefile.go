@@ -1,10 +1,10 @@
 package steering
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // makefile holds the explicit rules of a makefile, with plain variables expanded.
@@ -16,8 +16,8 @@ type makefile struct {
 }
 
 var (
-	makeAssignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+)\s*[:?]*=\s*(.*)`) })
-	makeVariable   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$|\$[({]\w+[)}]`) })
+	makeAssignment = lazy.Regexp(`^(\w+)\s*[:?]*=\s*(.*)`)
+	makeVariable   = lazy.Regexp(`\$\$|\$[({]\w+[)}]`)
 )
 
 // parseMakefile gets the text of each included file from read.

@@ -5,10 +5,10 @@ package steering
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/codepapr/codepapr/pkg/internal/lazy"
 )
 
 // A Role is what a file is to the checks.
@@ -49,12 +49,10 @@ var (
 )
 
 // classTest matches the tests of languages that name a file after its class.
-var classTest = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(Test[A-Z]\w*|\w+Tests?)\.(java|kt|scala|groovy|cs|php|swift)$`)
-})
+var classTest = lazy.Regexp(`^(Test[A-Z]\w*|\w+Tests?)\.(java|kt|scala|groovy|cs|php|swift)$`)
 
 // goTestHook matches what a Go test file runs around or before all of its package's tests.
-var goTestHook = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^func\s+(TestMain|init)\s*\(`) })
+var goTestHook = lazy.Regexp(`(?m)^func\s+(TestMain|init)\s*\(`)
 
 // A Reader returns the content of a file of the workspace, or nil.
 type Reader func(path string) []byte
